@@ -1,0 +1,81 @@
+//! One value of any column type.
+
+use std::fmt;
+
+use chrono::{NaiveDate, NaiveDateTime, Timelike};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Datum {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// `units` / 10^`scale`.
+    Decimal { units: i128, scale: u8 },
+    Text(String),
+    Bytes(Vec<u8>),
+    Date(NaiveDate),
+    /// A datetime or a timestamp.
+    Datetime(NaiveDateTime),
+    List(Vec<Datum>),
+    Dict(Vec<(Datum, Datum)>),
+    /// The fields' values, in the order of the type.
+    Struct(Vec<Datum>),
+}
+
+impl Datum {
+    /// A decimal with no trailing zeros after the point.
+    pub fn decimal(mut units: i128, mut scale: u8) -> Self {
+        while scale > 0 && units % 10 == 0 {
+            units /= 10;
+            scale -= 1;
+        }
+        Self::Decimal { units, scale }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// The value as a message quotes it: text in quotes, the rest as [`fmt::Display`] has it.
+    pub fn quoted(&self) -> String {
+        match self {
+            Self::Text(text) => rustpython_literal::escape::UnicodeEscape::new_repr(text.as_str().into())
+                .str_repr()
+                .to_string()
+                .unwrap_or_default(),
+            other => other.to_string(),
+        }
+    }
+}
+
+/// The text that Python's `str` gives for the value.
+impl fmt::Display for Datum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let joined = |items: &[Datum]| items.iter().map(Datum::quoted).collect::<Vec<_>>().join(", ");
+        match self {
+            Self::Null => f.write_str("None"),
+            Self::Bool(value) => f.write_str(if *value { "True" } else { "False" }),
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => f.write_str(&rustpython_literal::float::to_string(*value)),
+            Self::Decimal { units, scale } => {
+                let scale = usize::from(*scale);
+                let digits = format!("{:0width$}", units.unsigned_abs(), width = scale + 1);
+                let (whole, fraction) = digits.split_at(digits.len() - scale);
+                let (sign, point) = (if *units < 0 { "-" } else { "" }, if scale > 0 { "." } else { "" });
+                write!(f, "{sign}{whole}{point}{fraction}")
+            }
+            Self::Text(text) => f.write_str(text),
+            Self::Bytes(bytes) => write!(f, "b'{}'", bytes.escape_ascii()),
+            Self::Date(date) => write!(f, "{date}"),
+            Self::Datetime(time) if time.nanosecond() == 0 => write!(f, "{time}"),
+            Self::Datetime(time) => write!(f, "{}", time.format("%Y-%m-%d %H:%M:%S%.6f")),
+            Self::List(items) => write!(f, "[{}]", joined(items)),
+            Self::Struct(items) => write!(f, "({})", joined(items)),
+            Self::Dict(pairs) => {
+                let pairs: Vec<_> = pairs.iter().map(|(key, value)| format!("{}: {}", key.quoted(), value.quoted())).collect();
+                write!(f, "{{{}}}", pairs.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What plans, engines and storage share: types, schemas, single values, batches of rows and errors.
+
+mod batch;
+mod datum;
+mod error;
+mod name;
+mod schema;
+pub mod series;
+mod types;
+
+pub use batch::Batch;
+pub use datum::Datum;
+pub use error::{Error, ErrorKind, Result};
+pub use name::TableName;
+pub use schema::{Field, Schema};
+pub use types::DataType;

@@ -1,0 +1,5 @@
+//! odsh runs PyODPS scripts locally. `docs/architecture.md` is the map of these modules.
+
+pub mod base;
+
+pub mod data;
