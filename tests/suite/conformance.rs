@@ -1,0 +1,100 @@
+//! Runs each script of `tests/conformance/cases` after the prelude, and compares what it prints with its `.out` file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use fancy_regex::Regex;
+use rayon::prelude::*;
+
+use crate::support::{Sandbox, repository};
+
+#[test]
+fn language() {
+    check_folder("language", |expected, actual| expected == actual);
+}
+
+#[test]
+fn frames() {
+    check_folder("seeds-frames", equal_to_nine_digits);
+}
+
+/// Says whether a printed line is the expected one.
+type Comparison = fn(&str, &str) -> bool;
+
+fn check_folder(folder: &str, same: Comparison) {
+    let mut cases = files_of(&format!("tests/conformance/cases/{folder}"));
+    cases.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
+    assert!(!cases.is_empty(), "no cases in {folder}");
+    let faults: Vec<_> = cases
+        .par_iter()
+        .filter_map(|case| Some(format!("{}: {}", case.file_stem()?.display(), fault(case, same)?)))
+        .collect();
+    assert!(faults.is_empty(), "{} of {} cases failed:\n{}", faults.len(), cases.len(), faults.join("\n"));
+}
+
+fn files_of(folder: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(repository(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Why the case fails, if it does.
+fn fault(case: &Path, same: Comparison) -> Option<String> {
+    let read = |path: &Path| fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let sandbox = Sandbox::new();
+    for file in files_of("tests/conformance/data") {
+        sandbox.write(Path::new("data").join(file.file_name()?), fs::read(&file).unwrap());
+    }
+    let name = case.file_name()?.to_str()?;
+    sandbox.write(name, read(&repository("tests/conformance/prelude.py")) + "\n\n" + &read(case));
+
+    let outcome = sandbox.odsh(&[sandbox.path().join(name).to_str()?]);
+    if outcome.status != Some(0) {
+        return Some(format!("exit status {:?}\n{}", outcome.status, outcome.stderr));
+    }
+    let expected = read(&case.with_extension("out"));
+    let (expected, actual) = (lines_of(&expected), lines_of(&outcome.stdout));
+    match expected.iter().zip(&actual).position(|(want, got)| !same(want, got)) {
+        Some(at) => Some(format!("line {}: expected {:.200} but got {:.200}", at + 1, expected[at], actual[at])),
+        None if expected.len() == actual.len() => None,
+        None => Some(format!("expected {} lines but got {}", expected.len(), actual.len())),
+    }
+}
+
+/// The text's lines, with the rows of each any-order block sorted.
+fn lines_of(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text.trim_end().lines().map(str::trim_end).collect();
+    for start in 0..lines.len() {
+        if lines[start] == "#rows any-order"
+            && let Some(length) = lines[start..].iter().position(|line| *line == "#end")
+            // The line after the marker holds the column types.
+            && let Some(rows) = lines.get_mut(start + 2..start + length)
+        {
+            rows.sort_by_cached_key(|row| rounded(row));
+        }
+    }
+    lines
+}
+
+static FLOAT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?<![\w.'])(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)(?![\w.'])").unwrap());
+
+/// The text between a line's floats, and the floats.
+fn split_floats(line: &str) -> (Vec<&str>, Vec<f64>) {
+    let floats = FLOAT.find_iter(line).map(|found| found.unwrap().as_str().parse().unwrap());
+    (FLOAT.split(line).map(Result::unwrap).collect(), floats.collect())
+}
+
+/// A sort key that the last digits of floats do not disturb.
+fn rounded(line: &str) -> (Vec<&str>, Vec<String>) {
+    let (texts, floats) = split_floats(line);
+    // Adding zero turns -0.0 into 0.0.
+    (texts, floats.iter().map(|value| format!("{:.5e}", value + 0.0)).collect())
+}
+
+fn equal_to_nine_digits(expected: &str, actual: &str) -> bool {
+    let ((left_texts, left), (right_texts, right)) = (split_floats(expected), split_floats(actual));
+    let close = |(a, b): (&f64, &f64)| (a - b).abs() <= (1e-9 * a.abs().max(b.abs())).max(1e-12);
+    left_texts == right_texts && left.len() == right.len() && left.iter().zip(&right).all(close)
+}
