@@ -73,4 +73,3 @@ impl Batch {
         Ok(rows)
     }
 }
-

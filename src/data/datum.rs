@@ -11,7 +11,10 @@ pub enum Datum {
     Int(i64),
     Float(f64),
     /// `units` / 10^`scale`.
-    Decimal { units: i128, scale: u8 },
+    Decimal {
+        units: i128,
+        scale: u8,
+    },
     Text(String),
     Bytes(Vec<u8>),
     Date(NaiveDate),
@@ -73,7 +76,8 @@ impl fmt::Display for Datum {
             Self::List(items) => write!(f, "[{}]", joined(items)),
             Self::Struct(items) => write!(f, "({})", joined(items)),
             Self::Dict(pairs) => {
-                let pairs: Vec<_> = pairs.iter().map(|(key, value)| format!("{}: {}", key.quoted(), value.quoted())).collect();
+                let pairs: Vec<_> =
+                    pairs.iter().map(|(key, value)| format!("{}: {}", key.quoted(), value.quoted())).collect();
                 write!(f, "{{{}}}", pairs.join(", "))
             }
         }

@@ -14,9 +14,16 @@ const EPOCH: NaiveDate = DateTime::UNIX_EPOCH.date_naive();
 
 /// A column of type `dtype`. Integers may stand for floats and decimals, and dates for datetimes.
 pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
-    fn each<'a, T>(values: &[&'a Datum], dtype: &DataType, read: impl Fn(&'a Datum) -> Option<T>) -> Result<Vec<Option<T>>> {
+    fn each<'a, T>(
+        values: &[&'a Datum],
+        dtype: &DataType,
+        read: impl Fn(&'a Datum) -> Option<T>,
+    ) -> Result<Vec<Option<T>>> {
         let misfit = |value: &Datum| Error::value(format!("{} does not fit the type {dtype}", value.quoted()));
-        values.iter().map(|value| if value.is_null() { Ok(None) } else { read(value).map(Some).ok_or_else(|| misfit(value)) }).collect()
+        values
+            .iter()
+            .map(|value| if value.is_null() { Ok(None) } else { read(value).map(Some).ok_or_else(|| misfit(value)) })
+            .collect()
     }
     macro_rules! column {
         ($array:ident, $($pattern:pat => $value:expr),+) => {{
@@ -30,7 +37,8 @@ pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
             column!(Int64Chunked, Datum::Int(value) => Some(*value)).into_series()
         }
         DataType::Float32 | DataType::Float64 => {
-            column!(Float64Chunked, Datum::Float(value) => Some(*value), Datum::Int(value) => Some(*value as f64)).into_series()
+            column!(Float64Chunked, Datum::Float(value) => Some(*value), Datum::Int(value) => Some(*value as f64))
+                .into_series()
         }
         DataType::Decimal { scale } => column!(Int128Chunked,
             Datum::Decimal { units, scale: from } => rescale(*units, *from, *scale),
@@ -40,7 +48,9 @@ pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
         .into_series(),
         DataType::String => column!(StringChunked, Datum::Text(text) => Some(text.as_str())).into_series(),
         DataType::Binary => column!(BinaryChunked, Datum::Bytes(bytes) => Some(bytes.as_slice())).into_series(),
-        DataType::Date => column!(Int32Chunked, Datum::Date(date) => Some((*date - EPOCH).num_days() as i32)).into_series(),
+        DataType::Date => {
+            column!(Int32Chunked, Datum::Date(date) => Some((*date - EPOCH).num_days() as i32)).into_series()
+        }
         DataType::Datetime | DataType::Timestamp => {
             let unit = if *dtype == DataType::Datetime { 1000 } else { 1 };
             column!(Int64Chunked,
@@ -56,8 +66,10 @@ pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
         }
         DataType::Dict(key, value) => {
             let dicts = each(values, dtype, |value| if let Datum::Dict(pairs) = value { Some(pairs) } else { None })?;
-            let (keys, items): (Vec<_>, Vec<_>) = dicts.iter().flatten().flat_map(|pairs| pairs.iter()).map(|(k, v)| (k, v)).unzip();
-            let parts = [series_of(&keys, key)?.with_name("key".into()), series_of(&items, value)?.with_name("value".into())];
+            let (keys, items): (Vec<_>, Vec<_>) =
+                dicts.iter().flatten().flat_map(|pairs| pairs.iter()).map(|(k, v)| (k, v)).unzip();
+            let parts =
+                [series_of(&keys, key)?.with_name("key".into()), series_of(&items, value)?.with_name("value".into())];
             let pairs = pl::StructChunked::from_series(pl::PlSmallStr::EMPTY, keys.len(), parts.iter())?;
             list_series(pairs.into_series(), dicts.iter().map(|pairs| pairs.map(Vec::len)))?
         }
@@ -70,9 +82,13 @@ pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
                 let part: Vec<_> = rows.iter().map(|row| row.map_or(&Datum::Null, |row| &row[position])).collect();
                 Ok(series_of(&part, &field.dtype)?.with_name((&*field.name).into()))
             });
-            pl::StructChunked::from_series(pl::PlSmallStr::EMPTY, rows.len(), parts.collect::<Result<Vec<_>>>()?.iter())?
-                .with_outer_validity(Some(rows.iter().map(Option::is_some).collect()))
-                .into_series()
+            pl::StructChunked::from_series(
+                pl::PlSmallStr::EMPTY,
+                rows.len(),
+                parts.collect::<Result<Vec<_>>>()?.iter(),
+            )?
+            .with_outer_validity(Some(rows.iter().map(Option::is_some).collect()))
+            .into_series()
         }
     };
     Ok(series.cast(&dtype.physical())?)
@@ -92,7 +108,11 @@ pub fn list_series(items: pl::Series, lengths: impl Iterator<Item = Option<usize
 /// Moves a decimal to another scale, halves rounding away from zero. `None` past 38 digits.
 pub fn rescale(units: i128, from: u8, to: u8) -> Option<i128> {
     let factor = 10i128.checked_pow(from.abs_diff(to).into())?;
-    let moved = if to >= from { units.checked_mul(factor)? } else { units.checked_add(units.signum() * (factor / 2))? / factor };
+    let moved = if to >= from {
+        units.checked_mul(factor)?
+    } else {
+        units.checked_add(units.signum() * (factor / 2))? / factor
+    };
     (moved.unsigned_abs() < 10u128.pow(DataType::DECIMAL_DIGITS.into())).then_some(moved)
 }
 
@@ -100,7 +120,10 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
     fn each<T>(values: impl Iterator<Item = Option<T>>, make: impl Fn(T) -> Datum) -> Vec<Datum> {
         values.map(|value| value.map_or(Datum::Null, &make)).collect()
     }
-    fn times<T: Copy + fmt::Display>(values: impl Iterator<Item = Option<T>>, make: impl Fn(T) -> Option<Datum>) -> Result<Vec<Datum>> {
+    fn times<T: Copy + fmt::Display>(
+        values: impl Iterator<Item = Option<T>>,
+        make: impl Fn(T) -> Option<Datum>,
+    ) -> Result<Vec<Datum>> {
         let beyond = |value| Error::execution(format!("the stored time {value} lies outside the calendar"));
         values.map(|value| value.map_or(Ok(Datum::Null), |value| make(value).ok_or_else(|| beyond(value)))).collect()
     }
@@ -120,8 +143,14 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
             EPOCH.checked_add_signed(chrono::TimeDelta::days(days.into())).map(Datum::Date)
         })?,
         DataType::Datetime | DataType::Timestamp => {
-            let read = if *dtype == DataType::Datetime { DateTime::from_timestamp_millis } else { DateTime::from_timestamp_micros };
-            times(series.datetime()?.physical().iter(), |ticks| read(ticks).map(|time| Datum::Datetime(time.naive_utc())))?
+            let read = if *dtype == DataType::Datetime {
+                DateTime::from_timestamp_millis
+            } else {
+                DateTime::from_timestamp_micros
+            };
+            times(series.datetime()?.physical().iter(), |ticks| {
+                read(ticks).map(|time| Datum::Datetime(time.naive_utc()))
+            })?
         }
         DataType::List(item) => lists(&|items| Ok(Datum::List(values_of(&items, item)?)))?,
         DataType::Dict(key, value) => lists(&|pairs| {
@@ -130,7 +159,8 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
         })?,
         DataType::Struct(fields) => {
             let parts = series.struct_()?.fields_as_series();
-            let parts = parts.iter().zip(fields.iter()).map(|(part, field)| Ok(values_of(part, &field.dtype)?.into_iter()));
+            let parts =
+                parts.iter().zip(fields.iter()).map(|(part, field)| Ok(values_of(part, &field.dtype)?.into_iter()));
             let mut parts = parts.collect::<Result<Vec<_>>>()?;
             let row = |present: Option<bool>| {
                 let values = parts.iter_mut().flat_map(Iterator::next).collect();

@@ -17,7 +17,9 @@ pub enum DataType {
     Float32,
     Float64,
     /// Up to 38 digits, `scale` of them after the point.
-    Decimal { scale: u8 },
+    Decimal {
+        scale: u8,
+    },
     String,
     Binary,
     Date,
@@ -113,9 +115,11 @@ impl DataType {
             ("datetime", DataType::Datetime),
             ("timestamp", DataType::Timestamp),
         ];
-        NAMES.into_iter().find(|(known, _)| *known == name).map(|(_, found)| found).ok_or_else(|| {
-            Error::value(format!("unknown type '{text}'")).suggest(&name, NAMES.map(|(known, _)| known))
-        })
+        NAMES
+            .into_iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, found)| found)
+            .ok_or_else(|| Error::value(format!("unknown type '{text}'")).suggest(&name, NAMES.map(|(known, _)| known)))
     }
 
     /// How a column of this type is held in memory. Narrow integers are labels on 64-bit values,
