@@ -3,3 +3,5 @@
 pub mod base;
 
 pub mod data;
+
+pub mod plan;

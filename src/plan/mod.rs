@@ -1,0 +1,28 @@
+//! Immutable, typed plans. A constructor refuses what cannot run, so a mistake fails on the line that makes it.
+//!
+//! [`Plan`] has a few core nodes. Everything else, from scaling to pivots, is a [recipe](recipes) that expands
+//! into them, so an engine implements only the core.
+
+mod aggregate;
+mod bind;
+mod build;
+mod expr;
+mod flatten;
+mod function;
+mod join;
+mod node;
+mod promote;
+pub mod recipes;
+mod reduction;
+mod tree;
+mod window;
+
+pub use aggregate::Grouping;
+pub use expr::{Expr, ExprKind, Membership, Named, Shape, SortKey};
+pub use flatten::Flattened;
+pub use function::*;
+pub use join::{JoinKind, JoinOptions, KeyChoice, Side};
+pub use node::{Extent, Node, Plan, PlanId, Slot, Source};
+pub use promote::{column_type, common_type, fits_in};
+pub use reduction::Reduction;
+pub use window::{Frame, Window, WindowFunction};

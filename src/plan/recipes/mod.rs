@@ -1,0 +1,11 @@
+//! High-level operations, written in terms of the core nodes and functions.
+
+pub mod bins;
+pub mod key_value;
+pub mod missing;
+pub mod partitions;
+pub mod reshape;
+pub mod sample;
+pub mod scale;
+pub mod sets;
+pub mod summary;

@@ -1,0 +1,90 @@
+//! Functions of many rows. They skip nulls; with no values a count is 0, a list is empty and the rest are null.
+
+use std::sync::Arc;
+
+use super::{Expr, ExprKind, Grouping};
+use crate::data::{DataType, Error, Result};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reduction {
+    /// The rows in which no argument is null. There may be any number of arguments; the others take one.
+    Count,
+    Sum,
+    Mean,
+    Min,
+    Max,
+    Var { ddof: u8 },
+    Std { ddof: u8 },
+    /// With linear interpolation.
+    Quantile(f64),
+    /// The unbiased sample estimate.
+    Skew,
+    /// The unbiased sample estimate of the excess.
+    Kurtosis,
+    /// The mean of the deviations from the mean, raised to this power.
+    CentralMoment(u32),
+    /// Any one of the values.
+    Arbitrary,
+    List,
+    /// The texts, with this separator.
+    Cat(Arc<str>),
+}
+
+impl Reduction {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Count => "count",
+            Self::Sum => "sum",
+            Self::Mean => "mean",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::Var { .. } => "var",
+            Self::Std { .. } => "std",
+            Self::Quantile(_) => "quantile",
+            Self::Skew => "skew",
+            Self::Kurtosis => "kurtosis",
+            Self::CentralMoment(_) => "moment",
+            Self::Arbitrary => "any_value",
+            Self::List => "tolist",
+            Self::Cat(_) => "cat",
+        }
+    }
+
+    pub(super) fn result_type(&self, args: &[Expr]) -> Result<DataType> {
+        let value = match (self, args) {
+            (Self::Count, _) => return Ok(DataType::Int64),
+            (Self::Quantile(share), _) if !(0.0..=1.0).contains(share) => {
+                return Err(Error::value(format!("a quantile lies between 0 and 1, not at {share}")));
+            }
+            (Self::Var { ddof: 2.. } | Self::Std { ddof: 2.. }, _) => return Err(Error::value("ddof must be 0 or 1")),
+            (_, [value]) => value.dtype(),
+            _ => return Err(Error::value(format!("{} takes one column", self.name()))),
+        };
+        let result = match self {
+            Self::Arbitrary => Some(value.clone()),
+            Self::List => Some(DataType::list(value.clone())),
+            Self::Min | Self::Max => (!value.is_nested()).then(|| value.clone()),
+            Self::Cat(_) => (*value == DataType::String).then_some(DataType::String),
+            _ if !value.is_numeric() => None,
+            Self::Sum => Some(value.clone()),
+            _ if value.is_decimal() => super::common_type(value, &DataType::DECIMAL),
+            _ => Some(DataType::Float64),
+        };
+        result.ok_or_else(|| Error::wrong_type(format!("cannot take the {} of {value} values", self.name())))
+    }
+}
+
+impl Grouping {
+    pub fn reduce(&self, reduction: Reduction, args: Vec<Expr>, distinct: bool) -> Result<Expr> {
+        let dtype = reduction.result_type(&args)?;
+        Ok(Expr::new(ExprKind::Reduce { reduction, distinct, over: self.clone() }, args, dtype))
+    }
+
+    pub fn reduce_one(&self, reduction: Reduction, value: &Expr) -> Result<Expr> {
+        self.reduce(reduction, vec![value.clone()], false)
+    }
+
+    pub fn count_rows(&self) -> Result<Expr> {
+        self.reduce(Reduction::Count, Vec::new(), false)
+    }
+}
