@@ -108,10 +108,21 @@ impl From<PolarsError> for Error {
             PolarsError::Context { error, .. } | PolarsError::ExprContext { error, .. } => (*error).into(),
             PolarsError::IO { error, msg } => match error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
                 Some(ours) => ours.clone(),
-                None => Self::new(ErrorKind::Io, msg.map_or_else(|| error.to_string(), |text| text.to_string())),
+                None => Self::new(ErrorKind::Io, without_error_number(&msg.map_or_else(|| error.to_string(), |text| text.to_string()))),
             },
             // Later lines hold Polars' own plan and advice about its API.
             other => Self::execution(other.to_string().lines().next().unwrap_or_default()),
         }
     }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, without_error_number(&error.to_string()))
+    }
+}
+
+/// The system's own words, without the `(os error 28)` that Rust adds.
+fn without_error_number(message: &str) -> &str {
+    message.split(" (os error ").next().unwrap_or(message)
 }

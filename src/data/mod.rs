@@ -6,6 +6,7 @@ mod error;
 mod name;
 mod schema;
 pub mod series;
+pub mod stream;
 mod types;
 
 pub use batch::Batch;

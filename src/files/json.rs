@@ -1,0 +1,222 @@
+//! JSON Lines, read lazily, and files that hold one array of objects, read at once.
+
+use std::io::{BufRead, Read};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use polars::prelude as pl;
+use polars::prelude::LazyFileListReader;
+
+use super::json_value::Json;
+use super::text::{TextFile, text_columns};
+use super::{FileSource, Location, ReadOptions, Reader};
+use crate::base::interrupt;
+use crate::data::{Batch, DataType, Datum, Error, Field, Result, Schema};
+
+const MAX_COLUMNS: usize = 10_000;
+/// Inner objects with more keys than this, or deeper ones, are kept as JSON text.
+const MAX_FIELDS: usize = 200;
+const MAX_DEPTH: usize = 16;
+
+/// What the values in one place have in common.
+#[derive(Debug, Default)]
+enum Shape {
+    #[default]
+    Unknown,
+    Plain(DataType),
+    Array(Box<Shape>),
+    Object(Shapes),
+}
+
+type Shapes = IndexMap<String, Shape, foldhash::fast::RandomState>;
+
+impl Shape {
+    fn observe(&mut self, value: &Json) {
+        if let Self::Unknown = self {
+            *self = match value {
+                Json::Null => return,
+                Json::Bool(_) => Self::Plain(DataType::Boolean),
+                Json::Int(_) | Json::Float(_) => Self::Plain(DataType::Int64),
+                Json::Text(_) => Self::Plain(DataType::String),
+                Json::Array(_) => Self::Array(Box::default()),
+                Json::Object(_) => Self::Object(Shapes::default()),
+            };
+        }
+        match (&mut *self, value) {
+            (_, Json::Null) | (Self::Plain(DataType::Boolean), Json::Bool(_)) => {}
+            (Self::Plain(DataType::Int64 | DataType::Float64), Json::Int(_)) => {}
+            (Self::Plain(dtype @ (DataType::Int64 | DataType::Float64)), Json::Float(_)) => *dtype = DataType::Float64,
+            (Self::Array(shape), Json::Array(items)) => items.iter().for_each(|item| shape.observe(item)),
+            (Self::Object(shapes), Json::Object(pairs)) if shapes.len() <= MAX_FIELDS => observe_pairs(shapes, pairs),
+            _ => *self = Self::Plain(DataType::String),
+        }
+    }
+
+    fn dtype(&self, depth: usize) -> DataType {
+        match self {
+            Self::Plain(dtype) => dtype.clone(),
+            Self::Array(item) if depth < MAX_DEPTH => DataType::list(item.dtype(depth + 1)),
+            Self::Object(shapes) if depth < MAX_DEPTH && (1..=MAX_FIELDS).contains(&shapes.len()) => DataType::Struct(
+                shapes.iter().map(|(key, shape)| Field::new(key.as_str(), shape.dtype(depth + 1))).collect(),
+            ),
+            _ => DataType::String,
+        }
+    }
+}
+
+fn observe_pairs(shapes: &mut Shapes, pairs: &[(std::borrow::Cow<str>, Json)]) {
+    for (key, value) in pairs {
+        match shapes.get_mut(&**key) {
+            Some(shape) => shape.observe(value),
+            None => shapes.entry(key.to_string()).or_default().observe(value),
+        }
+    }
+}
+
+/// Adds one row to the columns seen so far.
+fn observe_row(columns: &mut Shapes, row: &Json) -> Result<(), String> {
+    let Json::Object(pairs) = row else { return Err(NOT_AN_OBJECT.to_owned()) };
+    observe_pairs(columns, pairs);
+    if columns.len() > MAX_COLUMNS { Err(format!("there are more than {MAX_COLUMNS} different keys")) } else { Ok(()) }
+}
+
+const NOT_AN_OBJECT: &str = "a row must be a JSON object, such as {\"id\": 1}";
+
+#[derive(Debug)]
+struct JsonLines {
+    file: TextFile,
+    schema: Schema,
+}
+
+pub fn open(location: Location, options: &ReadOptions) -> Result<FileSource> {
+    let file = TextFile::open(location, options.encoding.as_deref())?;
+    let first = file.reader()?.bytes().map_while(Result::ok).find(|byte| !byte.is_ascii_whitespace());
+    if first == Some(b'[') {
+        return read_array(file, options);
+    }
+    let (mut columns, mut rows) = (Shapes::default(), 0);
+    let is_whole = each_line(&file, |line| {
+        observe_row(&mut columns, &parse(line)?)?;
+        rows += 1;
+        Ok(rows < options.sample_rows(columns.len()))
+    })?;
+    let schema = schema(&columns, options, &file.location)?;
+    let (label, notices) = (file.location.label.clone(), file.notice().into_iter().collect());
+    let reader = Arc::new(JsonLines { file, schema: schema.clone() });
+    Ok(FileSource { label, schema, rows: is_whole.then_some(rows as u64), notices, reader })
+}
+
+fn read_array(file: TextFile, options: &ReadOptions) -> Result<FileSource> {
+    let location = &file.location;
+    let mut bytes = Vec::new();
+    file.reader()?.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
+    let rows: Vec<Json> =
+        serde_json::from_slice(&bytes).map_err(|error| file.invalid_line(error.line(), syntax(&error)))?;
+    let in_row = |place: usize, reason| location.invalid(format!("item {}: {reason}", place + 1));
+    let mut columns = Shapes::default();
+    rows.iter()
+        .enumerate()
+        .try_for_each(|(place, row)| observe_row(&mut columns, row).map_err(|why| in_row(place, why)))?;
+    let schema = schema(&columns, options, location)?;
+    let mut values = vec![Vec::new(); schema.len()];
+    rows.iter()
+        .enumerate()
+        .try_for_each(|(place, row)| push_row(&mut values, &schema, row).map_err(|why| in_row(place, why)))?;
+    Ok(FileSource::in_memory(
+        location.clone(),
+        Batch::from_columns(schema, &values)?,
+        file.notice().into_iter().collect(),
+    ))
+}
+
+fn schema(columns: &Shapes, options: &ReadOptions, location: &Location) -> Result<Schema> {
+    if columns.is_empty() {
+        return Err(location.invalid("the file is empty"));
+    }
+    let declared = options.declared_types(&columns.keys().cloned().collect::<Vec<_>>())?;
+    let field = |((name, shape), declared): ((&String, &Shape), Option<DataType>)| {
+        Field::new(name.as_str(), declared.unwrap_or_else(|| shape.dtype(0)))
+    };
+    Schema::new(columns.iter().zip(declared).map(field).collect())
+}
+
+fn parse(line: &str) -> Result<Json<'_>, String> {
+    Json::parse(line).map_err(|error| syntax(&error))
+}
+
+fn syntax(error: &serde_json::Error) -> String {
+    let reason = error.to_string();
+    let reason = reason.rsplit_once(" at line ").map_or(&*reason, |(reason, _)| reason);
+    format!("expected one JSON object a line, or one array of them ({reason}, at character {})", error.column())
+}
+
+fn push_row(columns: &mut [Vec<Datum>], schema: &Schema, row: &Json) -> Result<(), String> {
+    const ADVICE: &str = "scan_all=True takes the types from every row, and dtype= names them";
+    let Json::Object(pairs) = row else { return Err(NOT_AN_OBJECT.to_owned()) };
+    columns.iter_mut().for_each(|column| column.push(Datum::Null));
+    for (key, value) in pairs {
+        let place = schema.position(key).ok_or_else(|| format!("the first rows have no key '{key}'; {ADVICE}"))?;
+        let dtype = &schema.fields()[place].dtype;
+        let datum = value
+            .datum(dtype)
+            .ok_or_else(|| format!("'{key}' holds {value}, which is not of type {dtype}; {ADVICE}"))?;
+        columns[place].pop();
+        columns[place].push(datum);
+    }
+    Ok(())
+}
+
+/// Visits the lines that are not blank, until `visit` returns false. Says whether it saw them all.
+fn each_line(file: &TextFile, mut visit: impl FnMut(&str) -> Result<bool, String>) -> Result<bool> {
+    for (number, line) in (1..).zip(file.reader()?.split(b'\n')) {
+        if interrupt::requested() {
+            return Err(Error::interrupted());
+        }
+        let line = line.map_err(|error| file.location.unreadable(error))?;
+        let line = file.check(&line).ok_or_else(|| file.invalid_text(number))?.trim();
+        if !line.is_empty() && !visit(line).map_err(|reason| file.invalid_line(number, reason))? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+impl JsonLines {
+    fn rows(&self, lines: &pl::StringChunked) -> Result<Batch> {
+        let mut columns = vec![Vec::with_capacity(lines.len()); self.schema.len()];
+        for line in lines.iter().flatten().map(str::trim).filter(|line| !line.is_empty()) {
+            if let Err(reason) = parse(line).and_then(|row| push_row(&mut columns, &self.schema, &row)) {
+                each_line(&self.file, |other| if other == line { Err(reason.clone()) } else { Ok(true) })?;
+                return Err(self.file.location.invalid(reason));
+            }
+        }
+        Batch::from_columns(self.schema.clone(), &columns)
+    }
+}
+
+impl Reader for JsonLines {
+    fn scan(self: Arc<Self>) -> Result<pl::LazyFrame> {
+        let sources = if self.file.is_utf8() {
+            self.file.original()?
+        } else {
+            self.file.copy(|copy| {
+                each_line(&self.file, |line| writeln!(copy, "{line}").map(|()| true).map_err(|error| error.to_string()))
+                    .map(drop)
+            })?
+        };
+        // JSON holds no raw control character, so each line comes out as one cell.
+        let lines = text_columns(sources, 1).with_separator(0x1f).with_quote_char(None).finish()?;
+        let physical = Arc::new(self.schema.physical());
+        let parse = move |lines: pl::DataFrame| Ok(self.rows(lines.columns()[0].str()?)?.frame().clone());
+        Ok(lines.map(
+            parse,
+            pl::OptFlags::STREAMING,
+            Some(Arc::new(move |_: &pl::Schema| Ok(physical.clone()))),
+            Some("json"),
+        ))
+    }
+
+    fn find_fault(&self) -> Result<()> {
+        each_line(&self.file, |line| parse(line).map(|_| true)).map(drop)
+    }
+}

@@ -1,0 +1,163 @@
+//! Parquet: one file, a folder of them, or a pattern. Folders such as `ds=0301` become text columns.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use polars::prelude as pl;
+use polars::prelude::SerReader;
+
+use super::{FileSource, Location, Reader};
+use crate::data::{DataType, Error, Field, Result, Schema};
+
+/// With more files than this, their rows are not counted in advance.
+const FILES_COUNTED: usize = 100;
+
+#[derive(Debug)]
+struct ParquetFiles {
+    location: Location,
+    paths: Vec<PathBuf>,
+    /// The length of the part of each path that the user wrote out, where no folder is a column.
+    root_length: usize,
+    /// The columns as the files have them.
+    stored: pl::SchemaRef,
+    schema: Schema,
+}
+
+pub fn open(location: Location) -> Result<FileSource> {
+    let (paths, root_length) = expand(&location)?;
+    let mut files = ParquetFiles { location, paths, root_length, stored: Arc::default(), schema: Schema::default() };
+    let counted = &files.paths[..files.paths.len().min(FILES_COUNTED)];
+    let rows = counted.iter().map(|path| Ok(files.reader(path)?.num_rows()? as u64)).sum::<Result<u64>>()?;
+    let rows = (counted.len() == files.paths.len()).then_some(rows);
+    files.stored = files.stored_scan()?.collect_schema().map_err(|error| files.location.invalid(Error::from(error)))?;
+
+    let field = |(name, stored): (&pl::PlSmallStr, &pl::DataType)| {
+        let unknown =
+            || files.location.invalid(format!("column '{name}' is of type {stored}, which odsh does not have"));
+        Ok(Field::new(name.as_str(), logical(stored).ok_or_else(unknown)?))
+    };
+    files.schema = Schema::new(files.stored.iter().map(field).collect::<Result<_>>()?)?;
+    let zoned = files.stored.iter().filter(|(_, dtype)| matches!(dtype, pl::DataType::Datetime(_, Some(_))));
+    let notices = zoned.map(|(name, _)| format!("column '{name}' has a time zone, and is read as UTC")).collect();
+    let (label, schema) = (files.location.label.clone(), files.schema.clone());
+    Ok(FileSource { label, schema, rows, notices, reader: Arc::new(files) })
+}
+
+/// The files in the order of their names, leaving out the markers that other tools write beside them.
+fn expand(location: &Location) -> Result<(Vec<PathBuf>, usize)> {
+    let written = location.path.to_string_lossy();
+    let (pattern, root_length) = match (location.path.metadata(), written.find(['*', '?', '['])) {
+        (Ok(found), _) if found.is_dir() => (format!("{}/**/*", glob::Pattern::escape(&written)), written.len()),
+        (Ok(_), _) => return Ok((vec![location.path.clone()], written.len())),
+        (Err(_), Some(wildcard)) => (written.to_string(), written[..wildcard].rfind('/').unwrap_or(0)),
+        (Err(error), None) => return Err(location.unreadable(error)),
+    };
+    let is_data = |path: &PathBuf| {
+        let text = path.to_string_lossy();
+        let is_hidden = |part: &str| part.starts_with('.') || (part.starts_with('_') && !part.contains('='));
+        path.is_file() && !text.get(root_length..).unwrap_or_default().split('/').any(is_hidden)
+    };
+    let found = glob::glob(&pattern).map_err(|error| location.invalid(error.msg))?;
+    let mut paths = found.collect::<Result<Vec<_>, _>>().map_err(|error| location.unreadable(error.into()))?;
+    paths.retain(is_data);
+    if paths.is_empty() { Err(location.invalid("no file matches")) } else { Ok((paths, root_length)) }
+}
+
+fn logical(stored: &pl::DataType) -> Option<DataType> {
+    use pl::DataType as Stored;
+    Some(match stored {
+        Stored::Boolean => DataType::Boolean,
+        Stored::Int8 => DataType::Int8,
+        Stored::Int16 | Stored::UInt8 => DataType::Int16,
+        Stored::Int32 | Stored::UInt16 => DataType::Int32,
+        Stored::Int64 | Stored::UInt32 => DataType::Int64,
+        Stored::UInt64 => DataType::Int64,
+        Stored::Float32 => DataType::Float32,
+        Stored::Float64 => DataType::Float64,
+        Stored::Decimal(_, scale) => DataType::Decimal { scale: u8::try_from(*scale).ok()? },
+        Stored::String | Stored::Null | Stored::Time => DataType::String,
+        _ if stored.is_categorical() || stored.is_enum() => DataType::String,
+        Stored::Binary => DataType::Binary,
+        Stored::Date => DataType::Date,
+        Stored::Datetime(pl::TimeUnit::Milliseconds, _) => DataType::Datetime,
+        Stored::Datetime(..) => DataType::Timestamp,
+        Stored::List(item) => match logical(item)? {
+            DataType::Struct(pair) if pair.iter().map(|field| &*field.name).eq(["key", "value"]) => {
+                DataType::dict(pair[0].dtype.clone(), pair[1].dtype.clone())
+            }
+            item => DataType::list(item),
+        },
+        Stored::Struct(fields) => {
+            let field = |field: &pl::Field| Some(Field::new(field.name.as_str(), logical(&field.dtype)?));
+            DataType::Struct(fields.iter().map(field).collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
+
+impl ParquetFiles {
+    fn stored_scan(&self) -> Result<pl::LazyFrame> {
+        let first = self.paths[0].parent().unwrap_or(Path::new("")).to_string_lossy();
+        let folders = first.get(self.root_length..).unwrap_or_default().split('/');
+        let keys = folders.filter_map(|folder| folder.split_once('='));
+        let keys: pl::Schema = keys.map(|(key, _)| pl::Field::new(key.into(), pl::DataType::String)).collect();
+        let hive_options = pl::HiveOptions {
+            enabled: Some(!keys.is_empty()),
+            hive_start_idx: self.root_length,
+            schema: (!keys.is_empty()).then(|| Arc::new(keys)),
+            try_parse_dates: false,
+        };
+        let paths = self.paths.iter().map(|path| pl::PlRefPath::try_from_path(path)).collect::<Result<_, _>>()?;
+        Ok(pl::LazyFrame::scan_parquet_files(
+            paths,
+            pl::ScanArgsParquet { glob: false, hive_options, ..Default::default() },
+        )?)
+    }
+
+    fn named(&self, path: &Path) -> Location {
+        let label = if *path == self.location.path { self.location.label.clone() } else { path.display().to_string() };
+        Location { label, path: path.to_owned() }
+    }
+
+    /// A reader whose footer has been read.
+    fn reader(&self, path: &Path) -> Result<pl::ParquetReader<File>> {
+        let mut reader = pl::ParquetReader::new(File::open(path).map_err(|error| self.named(path).unreadable(error))?);
+        reader.schema().map_err(|_| self.named(path).invalid("this is not a Parquet file, or its end is missing"))?;
+        Ok(reader)
+    }
+}
+
+impl Reader for ParquetFiles {
+    fn scan(self: Arc<Self>) -> Result<pl::LazyFrame> {
+        let column = |(field, stored): (&Field, &pl::DataType)| {
+            let (column, physical) = (pl::Expr::Column((&*field.name).into()), field.dtype.physical());
+            if *stored == physical { column } else { column.strict_cast(physical) }
+        };
+        Ok(self
+            .stored_scan()?
+            .select(self.schema.fields().iter().zip(self.stored.iter_values()).map(column).collect::<Vec<_>>()))
+    }
+
+    fn find_fault(&self) -> Result<()> {
+        let columns = |path| {
+            let schema = self.reader(path)?.schema()?;
+            let column = |field| pl::Field::from(field);
+            Ok::<_, Error>(schema.iter_values().map(column).collect::<Vec<_>>())
+        };
+        let expected = columns(&self.paths[0])?;
+        for path in &self.paths[1..] {
+            let found = columns(path)?;
+            if let Some(odd) =
+                found.iter().chain(&expected).find(|field| !found.contains(field) || !expected.contains(field))
+            {
+                let reason = format!("column '{}' is not as it is in {}", odd.name, self.paths[0].display());
+                return Err(self
+                    .named(path)
+                    .invalid(reason)
+                    .hint("files that are read together need the same columns and types"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,214 @@
+//! A table's rows at one moment.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use polars::prelude as pl;
+use polars::prelude::{IntoLazy, NewChunkedArray};
+use rusqlite::{Connection, params_from_iter};
+
+use super::catalog::{json, select, to_json};
+use super::partition::{Key, matching};
+use super::{Column, TableInfo, Warehouse, samples, staging, table};
+use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Result, Schema, TableName};
+
+/// The column through which a scan says which file a row came from.
+const PATH: &str = "\0path";
+
+/// Later writes do not show in it, and its files are not deleted while it lives.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    warehouse: Warehouse,
+    table: TableInfo,
+    /// Each partition's id in the catalog, and its values.
+    keys: Vec<(i64, Key)>,
+    /// In write order.
+    files: Vec<DataFile>,
+    sample: Option<Batch>,
+    _lock: Option<Arc<File>>,
+}
+
+#[derive(Debug, Clone)]
+struct DataFile {
+    /// Its place in `keys`.
+    partition: usize,
+    path: PathBuf,
+    rows: u64,
+    fingerprint: (u64, u32),
+}
+
+impl Warehouse {
+    /// Holds only partitions that have the values in `equal`. An entry that does not name a
+    /// partition column, or whose value is of another type, is ignored.
+    pub fn snapshot(&self, name: &TableName, equal: &[(String, Datum)]) -> Result<Snapshot> {
+        let stored = self.catalog.read(|catalog| {
+            table::find(catalog, name)?.map(|table| self.stored_snapshot(catalog, table, equal)).transpose()
+        })?;
+        if let Some(snapshot) = stored {
+            return Ok(snapshot);
+        }
+        let table = samples::table(name).ok_or_else(|| self.no_such_table(name))?;
+        let sample = Some(samples::rows(&table)?);
+        Ok(Snapshot { warehouse: self.clone(), table, keys: Vec::new(), files: Vec::new(), sample, _lock: None })
+    }
+
+    fn stored_snapshot(&self, catalog: &Connection, table: TableInfo, equal: &[(String, Datum)]) -> Result<Snapshot> {
+        if table.definition.view_text.is_some() {
+            return Err(Error::unsupported(format!("'{}' is a view, which has no rows of its own", table.name.name)));
+        }
+        // Taken inside the transaction, during which no commit can turn these files into garbage.
+        let lock = File::open(self.folder())?;
+        lock.lock_shared()?;
+        let wanted = |column: &Column| {
+            let comparable = |value: &Datum| match value {
+                Datum::Text(_) => column.kind.dtype() == DataType::String,
+                Datum::Date(_) => column.kind.dtype() == DataType::Date,
+                Datum::Int(_) => column.kind.dtype().is_integer(),
+                _ => false,
+            };
+            equal.iter().find(|(name, value)| *name == column.name && comparable(value)).map(|(_, value)| value.clone())
+        };
+        let (condition, parameters) =
+            matching(&table, &table.definition.partitions.iter().map(wanted).collect::<Vec<_>>());
+        let sql = format!(
+            "SELECT partitions.id, key, path, rows, bytes, crc32
+             FROM partitions JOIN files ON partition_id = partitions.id WHERE {condition} ORDER BY files.id"
+        );
+        let (mut keys, mut places) = (Vec::new(), HashMap::default());
+        let files = select(catalog, &sql, params_from_iter(parameters), |row| {
+            let partition = *places.entry(row.get::<_, i64>(0)?).or_insert(keys.len());
+            if partition == keys.len() {
+                keys.push((row.get(0)?, json(row, "key")?));
+            }
+            let (rows, fingerprint) = (row.get::<_, i64>(3)? as u64, (row.get::<_, i64>(4)? as u64, row.get(5)?));
+            Ok(self.catalog.data_file(&row.get::<_, String>(2)?).map(|path| DataFile {
+                partition,
+                path,
+                rows,
+                fingerprint,
+            }))
+        })?;
+        let files = files.into_iter().collect::<Result<_>>()?;
+        Ok(Snapshot { warehouse: self.clone(), table, keys, files, sample: None, _lock: Some(Arc::new(lock)) })
+    }
+}
+
+impl Snapshot {
+    pub fn table(&self) -> &TableInfo {
+        &self.table
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.table.schema()
+    }
+
+    /// Whether any of its rows have since been overwritten or dropped. Appending does not count.
+    pub fn is_replaced(&self) -> Result<bool> {
+        self.warehouse.catalog.read(|catalog| {
+            let live_table = table::find(catalog, &self.table.name)?.map_or(0, |table| table.id);
+            let ids: Vec<_> = self.keys.iter().map(|(id, _)| id).collect();
+            let sql = "SELECT 1 FROM json_each(?) JOIN partitions p ON p.id = value WHERE retired_by IS NULL";
+            Ok(live_table != self.table.id || select(catalog, sql, [to_json(&ids)], |_| Ok(()))?.len() < ids.len())
+        })
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.sample.as_ref().map_or_else(|| self.files.iter().map(|file| file.rows).sum(), |rows| rows.len() as u64)
+    }
+
+    /// The Parquet files, in write order.
+    pub fn files(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.files.iter().map(|file| file.path.as_path())
+    }
+
+    /// The partition columns, with a row for each partition that holds rows.
+    pub fn partitions(&self) -> Result<Batch> {
+        let columns = &self.table.definition.partitions;
+        let values = columns.iter().enumerate().map(|(position, column)| {
+            self.keys
+                .iter()
+                .map(|(_, key)| column.partition_value(key.get(position).map_or("", String::as_str)))
+                .collect()
+        });
+        let schema = Schema::new(columns.iter().map(Column::field).collect())?;
+        Batch::from_columns(schema, &values.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Leaves out the partitions whose entry, in the order of [`Self::partitions`], is false.
+    pub fn retain(&mut self, keep: &[bool]) {
+        let is_kept = |partition: usize| keep.get(partition).copied().unwrap_or(true);
+        let mut places = vec![None; self.keys.len()];
+        for (partition, key) in std::mem::take(&mut self.keys).into_iter().enumerate() {
+            if is_kept(partition) {
+                places[partition] = Some(self.keys.len());
+                self.keys.push(key);
+            }
+        }
+        self.files.retain_mut(|file| places[file.partition].map(|place| file.partition = place).is_some());
+    }
+
+    /// The rows in write order, with the columns of [`Self::schema`].
+    pub fn scan(&self) -> Result<pl::LazyFrame> {
+        if self.files.is_empty() {
+            let rows = self.sample.clone().unwrap_or_else(|| Batch::empty(self.schema().clone()));
+            return Ok(rows.frame().clone().lazy());
+        }
+        let columns = &self.table.definition.columns;
+        let paths =
+            self.files.iter().map(|file| pl::PlRefPath::try_from_path(&file.path)).collect::<Result<Vec<_>, _>>()?;
+        let stored = Arc::new(columns.iter().map(Column::stored_field).collect::<pl::Schema>());
+        // Files are never rewritten, so they lack the columns added since and keep the removed ones.
+        let arguments = pl::UnifiedScanArgs {
+            glob: false,
+            hive_options: pl::HiveOptions::new_disabled(),
+            missing_columns_policy: pl::MissingColumnsPolicy::Insert,
+            extra_columns_policy: pl::ExtraColumnsPolicy::Ignore,
+            include_file_paths: (self.table.partition_count() > 0).then(|| PATH.into()),
+            ..Default::default()
+        };
+        let partition_columns = self.partition_columns(&paths)?;
+        let options = pl::ParquetOptions { schema: Some(stored), ..Default::default() };
+        let scan = pl::DslBuilder::scan_parquet(pl::ScanSources::Paths(paths.into()), options, arguments)?.build();
+        let named = columns.iter().map(|column| pl::Expr::Column(column.stored_as.as_str().into()).alias(&column.name));
+        Ok(pl::LazyFrame::from(scan).select(named.chain(partition_columns).collect::<Vec<_>>()))
+    }
+
+    /// Expressions that look up each row's partition values by the file it came from.
+    fn partition_columns(&self, paths: &[pl::PlRefPath]) -> Result<Vec<pl::Expr>> {
+        let places =
+            paths.iter().zip(&self.files).map(|(path, file)| (path.to_string(), file.partition as pl::IdxSize));
+        let places = Arc::new(places.collect::<HashMap<_, _>>());
+        let look_up = |values: &pl::Column| {
+            let (places, values) = (places.clone(), values.as_materialized_series().clone());
+            let (name, dtype) = (values.name().clone(), values.dtype().clone());
+            let take = move |paths: &pl::Series| {
+                let rows = paths.str()?.iter().map(|path| places.get(path?).copied());
+                values.take(&pl::IdxCa::from_iter_options(PATH.into(), rows))
+            };
+            // A scan gives the path as one repeated value, which is looked up once.
+            let field = move |_: &_, path: &pl::Field| Ok(pl::Field::new(path.name.clone(), dtype.clone()));
+            let values = pl::col(PATH).map(move |paths| paths.try_apply_unary_elementwise(&take), field);
+            values.alias(name)
+        };
+        Ok(self.partitions()?.frame().columns().iter().map(look_up).collect())
+    }
+
+    /// If a query failed because one of these files is damaged, the error that says so.
+    pub fn explain(&self, error: Error) -> Error {
+        if error.site.is_some() || !matches!(error.kind, ErrorKind::Io | ErrorKind::Execution) {
+            return error;
+        }
+        let fault = |file: &DataFile| match staging::fingerprint(&file.path) {
+            Ok(found) => (found != file.fingerprint).then(|| "is not as it was written".to_owned()),
+            Err(error) => Some(format!("cannot be read: {}", Error::from(error))),
+        };
+        let Some((file, fault)) = self.files.iter().find_map(|file| Some((file, fault(file)?))) else { return error };
+        let spec = self.table.spec(&self.keys[file.partition].1);
+        let partition = if spec.is_empty() { String::new() } else { format!(" in partition {spec}") };
+        let message =
+            format!("table '{}' is damaged{partition}: {} {fault}", self.table.name.name, file.path.display());
+        Error::new(ErrorKind::Io, message).hint("put the file back from a copy, or overwrite the rows that it held")
+    }
+}

@@ -1,0 +1,348 @@
+//! Writing rows: into staged files first, then into the catalog in one commit.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::{HashMap, HashMapExt};
+use polars::prelude as pl;
+use polars::prelude::SerReader;
+use rayon::prelude::*;
+use rusqlite::{Connection, params};
+
+use super::catalog::{execute, now};
+use super::conform::Conform;
+use super::history::{self, Action};
+use super::partition::{self, Key};
+use super::staging::{self, Stage};
+use super::{Column, ColumnType, Definition, PartitionSpec, TableInfo, Warehouse, table};
+use crate::data::series::values_of;
+use crate::data::stream::{parquet_options, sink_to_file};
+use crate::data::{Batch, Datum, Error, ErrorKind, Result, Schema, TableName};
+
+/// Rows are gathered to this size before they are split by partition and written.
+const BUFFER_BYTES: usize = 64 << 20;
+
+#[derive(Debug, Clone)]
+pub struct WriteRequest {
+    pub table: TableName,
+    /// How to make the table if it is missing. With `None`, a missing table is an error.
+    pub create: Option<Creation>,
+    /// Drops the table, if there is one, in the commit that creates the new one.
+    pub replace_table: bool,
+    /// Partition values that every row shares.
+    pub partition: PartitionSpec,
+    /// Partition columns whose values come from the rows.
+    pub partitions: Vec<String>,
+    /// Whether the one partition named by `partition` may be missing.
+    pub create_partition: bool,
+    /// Replaces the rows of the table, or of the partitions written.
+    pub overwrite: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Creation {
+    pub lifecycle: Option<u32>,
+    /// Whether int8, float32 and their kin keep their width, as MaxCompute's 2.0 types allow.
+    pub narrow_types: bool,
+}
+
+impl WriteRequest {
+    /// Adds rows to an existing table.
+    pub fn append(table: TableName) -> Self {
+        let (partition, partitions) = Default::default();
+        Self {
+            table,
+            create: None,
+            replace_table: false,
+            partition,
+            partitions,
+            create_partition: true,
+            overwrite: false,
+        }
+    }
+
+    fn new_table(&self, creation: &Creation, input: &Schema) -> Result<TableInfo> {
+        let column = |position: usize| {
+            let field = &input.fields()[position];
+            Column::new(&field.name, ColumnType::storing(&field.dtype, creation.narrow_types))
+        };
+        let mut partitions: Vec<_> =
+            self.partition.0.iter().map(|(name, _)| Column::new(name, ColumnType::String)).collect();
+        for name in &self.partitions {
+            partitions.push(column(input.find(name)?));
+        }
+        let is_data = |column: &Column| partitions.iter().all(|partition| partition.name != column.name);
+        let columns = (0..input.len()).map(column).filter(is_data).collect();
+        TableInfo::new(
+            self.table.clone(),
+            Definition { columns, partitions, lifecycle: creation.lifecycle, ..Default::default() },
+        )
+    }
+}
+
+/// Gathers rows in files that nobody sees until they are committed. Dropping it deletes them.
+#[derive(Debug)]
+pub struct TableWriter {
+    request: WriteRequest,
+    table: TableInfo,
+    conform: Arc<Conform>,
+    /// For each partition column, its value unless that comes from the rows.
+    fixed: Vec<Option<Datum>>,
+    dynamic: Vec<Column>,
+    buffer: Vec<pl::DataFrame>,
+    buffered_bytes: usize,
+    files: Vec<StagedFile>,
+    stage: Stage,
+}
+
+#[derive(Debug)]
+struct StagedFile {
+    key: Key,
+    path: String,
+    rows: usize,
+    fingerprint: (u64, u32),
+}
+
+/// Durable files, ready for [`Warehouse::commit`].
+#[derive(Debug)]
+pub struct StagedWrite(TableWriter);
+
+impl Warehouse {
+    /// Runs `rows`, whose columns are `schema`, into a table. Returns how many rows it wrote.
+    pub fn write(
+        &self,
+        request: &WriteRequest,
+        rows: pl::LazyFrame,
+        schema: &Schema,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<u64> {
+        let staged = self.writer(request.clone(), schema)?.sink(rows)?.finish()?;
+        if cancelled() {
+            return Err(Error::interrupted());
+        }
+        let written = staged.0.files.iter().map(|file| file.rows as u64).sum();
+        self.commit(vec![staged]).map(|()| written)
+    }
+
+    /// Checks that rows with the columns `input` can be written as asked.
+    pub fn writer(&self, request: WriteRequest, input: &Schema) -> Result<TableWriter> {
+        let existing = self.catalog.read(|catalog| table::find(catalog, &request.table))?;
+        let table = match (existing.filter(|_| !request.replace_table), &request.create) {
+            (Some(table), _) => table,
+            (None, Some(creation)) => request.new_table(creation, input)?,
+            (None, None) => return Err(self.no_such_table(&request.table)),
+        };
+        if table.definition.view_text.is_some() {
+            return Err(Error::value(format!("'{}' is a view, which takes no rows", table.name.name)));
+        }
+        let fixed = table.partition_values(&request.partition)?;
+        let named = request.partitions.iter().map(|name| input.find(name).and_then(|_| table.partition_position(name)));
+        let named = named.collect::<Result<Vec<_>>>()?;
+        let open = table.definition.partitions.iter().enumerate().filter(|(position, _)| fixed[*position].is_none());
+        let dynamic =
+            open.map(
+                |(position, column)| {
+                    if named.contains(&position) { Ok(column.clone()) } else { Err(table.needs_partition(column)) }
+                },
+            );
+        let dynamic = dynamic.collect::<Result<Vec<_>>>()?;
+        let conform = Arc::new(Conform::new(input, &table, &dynamic)?);
+        if !request.create_partition && table.id != 0 && dynamic.is_empty() && !request.partition.is_empty() {
+            let key = table.key(&request.partition)?;
+            self.catalog.read(|catalog| partition::find(catalog, table.id, &key))?.ok_or_else(|| {
+                table.no_such_partition(&request.partition).hint("pass create_partition=True to create it")
+            })?;
+        }
+        let stage = self.stage()?;
+        Ok(TableWriter {
+            request,
+            table,
+            conform,
+            fixed,
+            dynamic,
+            buffer: Vec::new(),
+            buffered_bytes: 0,
+            files: Vec::new(),
+            stage,
+        })
+    }
+
+    pub(super) fn stage(&self) -> Result<Stage> {
+        self.catalog.prepare()?;
+        Stage::new(self.folder()).map_err(|error| self.catalog.locate(error))
+    }
+
+    /// Makes all the writes visible at once, or none of them.
+    pub fn commit(&self, mut writes: Vec<StagedWrite>) -> Result<()> {
+        self.catalog.write(|catalog| {
+            writes.iter().try_for_each(|write| write.0.register(catalog))?;
+            writes.iter_mut().for_each(|write| write.0.stage.keep());
+            Ok(())
+        })?;
+        writes.into_iter().for_each(|write| write.0.stage.committed());
+        Ok(())
+    }
+}
+
+impl TableWriter {
+    pub fn write(&mut self, rows: &Batch) -> Result<()> {
+        self.push(self.conform.apply(rows.frame())?)
+    }
+
+    /// Runs a query and takes all its rows.
+    pub fn sink(mut self, rows: pl::LazyFrame) -> Result<Self> {
+        let (conform, output) = (self.conform.clone(), Arc::new(self.conform.output()));
+        let schema = Arc::new(move |_: &pl::Schema| Ok(output.clone()));
+        let rows =
+            rows.map(move |frame| Ok(conform.apply(&frame)?), pl::OptFlags::STREAMING, Some(schema), Some("conform"));
+        if self.dynamic.is_empty() {
+            let (path, file) = self.stage.next_file("parquet");
+            let written = sink_to_file(rows, &file, pl::FileWriteFormat::Parquet(Arc::new(parquet_options())));
+            written.map_err(|error| self.failed(error))?;
+            match pl::ParquetReader::new(File::open(&file)?).num_rows()? {
+                0 => std::fs::remove_file(file)?,
+                rows => self.files.push(StagedFile {
+                    key: self.key(Vec::new()),
+                    path,
+                    rows,
+                    fingerprint: staging::fingerprint(&file)?,
+                }),
+            }
+            return Ok(self);
+        }
+        let shared = Arc::new(Mutex::new(Some(self)));
+        let writer = shared.clone();
+        let push = pl::PlanCallback::new(move |frame| {
+            let mut writer = writer.lock().unwrap_or_else(PoisonError::into_inner);
+            writer.as_mut().map(|writer| writer.push(frame)).transpose()?;
+            Ok(false)
+        });
+        let outcome =
+            rows.sink_batches(push, true, None).and_then(|query| query.collect_with_engine(pl::Engine::Streaming));
+        let writer = shared.lock().unwrap_or_else(PoisonError::into_inner).take().expect("taken only here");
+        outcome?;
+        Ok(writer)
+    }
+
+    pub fn finish(mut self) -> Result<StagedWrite> {
+        self.flush()?;
+        self.stage.make_durable().map_err(|error| self.failed(error))?;
+        Ok(StagedWrite(self))
+    }
+
+    fn push(&mut self, frame: pl::DataFrame) -> Result<()> {
+        // The estimate leaves out the 16-byte view that each text value has.
+        self.buffered_bytes += frame.estimated_size() + 8 * frame.height() * frame.width();
+        self.buffer.extend(Some(frame).filter(|frame| frame.height() > 0));
+        if self.buffered_bytes >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.buffer.is_empty() {
+            return Ok(());
+        }
+        self.buffered_bytes = 0;
+        let mut rows = polars_core::utils::accumulate_dataframes_vertical(std::mem::take(&mut self.buffer))?;
+        rows.rechunk_mut_par();
+        let keys = self.dynamic.iter().map(|column| column.stored_as.as_str());
+        let parts = if self.dynamic.is_empty() { vec![rows] } else { rows.partition_by_stable(keys, true)? };
+        let files =
+            polars_core::runtime::RAYON.install(|| parts.into_par_iter().map(|part| self.write_file(part)).collect());
+        self.files.append(&mut Result::map_err(files, |error| self.failed(error))?);
+        Ok(())
+    }
+
+    /// Writes rows that all belong to one partition.
+    fn write_file(&self, mut rows: pl::DataFrame) -> Result<StagedFile> {
+        if crate::base::interrupt::requested() {
+            return Err(Error::interrupted());
+        }
+        let mut values = Vec::new();
+        for column in &self.dynamic {
+            let first = rows.drop_in_place(&column.stored_as)?.slice(0, 1);
+            values.extend(values_of(first.as_materialized_series(), &column.kind.dtype())?);
+        }
+        let (path, file) = self.stage.next_file("parquet");
+        write_parquet(&mut rows, &file)?;
+        Ok(StagedFile { key: self.key(values), path, rows: rows.height(), fingerprint: staging::fingerprint(&file)? })
+    }
+
+    fn key(&self, dynamic: Vec<Datum>) -> Key {
+        let mut dynamic = dynamic.into_iter();
+        self.fixed
+            .iter()
+            .filter_map(|fixed| fixed.clone().or_else(|| dynamic.next()))
+            .map(|value| value.to_string())
+            .collect()
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        match error.kind {
+            ErrorKind::Io if error.hint.is_none() => {
+                Error::new(ErrorKind::Io, format!("cannot write table '{}': {error}", self.table.name.name))
+                    .hint("the table is unchanged")
+            }
+            _ => error,
+        }
+    }
+
+    /// Names the files in the catalog, which other processes may have changed since the write began.
+    fn register(&self, catalog: &Connection) -> Result<()> {
+        let (table, is_new) = self.target(catalog)?;
+        let overwrite = self.request.overwrite && !is_new;
+        let change = overwrite.then(|| history::record(catalog, &self.table.name, Action::Overwrite)).transpose()?;
+        let whole = self.dynamic.is_empty().then(|| self.key(Vec::new()));
+        let mut partitions = HashMap::new();
+        for key in whole.iter().chain(self.files.iter().map(|file| &file.key)) {
+            if partitions.contains_key(key) {
+                continue;
+            }
+            let id = match (partition::find(catalog, table, key)?, change) {
+                (Some(id), None) => {
+                    execute(catalog, "UPDATE partitions SET modified = ? WHERE id = ?", [now(), id]).map(|_| id)?
+                }
+                (replaced, _) => {
+                    replaced.zip(change).map(|(id, change)| partition::retire(catalog, id, change)).transpose()?;
+                    partition::insert(catalog, table, key, change)?
+                }
+            };
+            partitions.insert(key, id);
+        }
+        for StagedFile { key, path, rows, fingerprint: (bytes, crc) } in &self.files {
+            let sql = "INSERT INTO files (partition_id, path, rows, bytes, crc32) VALUES (?, ?, ?, ?, ?)";
+            execute(catalog, sql, params![partitions[key], path, *rows as i64, *bytes as i64, crc])?;
+        }
+        table::touch(catalog, table)
+    }
+
+    /// The id of the table that gets the files, and whether it was created just now.
+    fn target(&self, catalog: &Connection) -> Result<(i64, bool)> {
+        let name = &self.table.name;
+        let layout = |table: &TableInfo| {
+            let columns = table.definition.all_columns().map(|column| (column.stored_as.clone(), column.kind.clone()));
+            (columns.collect::<Vec<_>>(), table.partition_count())
+        };
+        match table::find(catalog, name)? {
+            Some(live) if self.request.replace_table => {
+                table::retire(catalog, live.id, history::record(catalog, name, Action::Overwrite)?)?;
+            }
+            Some(live) if live.id == self.table.id || layout(&live) == layout(&self.table) => {
+                return Ok((live.id, false));
+            }
+            None if self.request.create.is_some() => {}
+            _ => {
+                let message = format!("table '{}' was dropped or redefined while rows were written to it", name.name);
+                return Err(Error::execution(message).hint("nothing was written"));
+            }
+        }
+        Ok((table::insert(catalog, &self.table)?, true))
+    }
+}
+
+fn write_parquet(rows: &mut pl::DataFrame, path: &Path) -> Result<()> {
+    let mut file = BufWriter::new(File::create_new(path)?);
+    parquet_options().to_writer(&mut file).finish(rows)?;
+    Ok(std::io::Write::flush(&mut file)?)
+}
