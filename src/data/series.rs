@@ -10,7 +10,7 @@ use polars_arrow::offset::Offsets;
 
 use super::{DataType, Datum, Error, Result};
 
-const EPOCH: NaiveDate = DateTime::UNIX_EPOCH.date_naive();
+const EPOCH: NaiveDate = NaiveDate::from_ymd_opt(1970, 1, 1).unwrap();
 
 /// A column of type `dtype`. Integers may stand for floats and decimals, and dates for datetimes.
 pub fn series_of(values: &[&Datum], dtype: &DataType) -> Result<pl::Series> {
