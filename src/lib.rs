@@ -7,3 +7,4 @@ pub mod data;
 pub mod plan;
 pub mod files;
 pub mod warehouse;
+pub mod render;

@@ -1,0 +1,17 @@
+//! Values in, text out. Nothing here runs anything or writes to the terminal.
+
+mod cell;
+mod formats;
+mod highlight;
+pub mod secrets;
+mod style;
+mod table;
+mod text;
+mod tokens;
+
+pub use formats::{Format, write_rows};
+pub use highlight::highlight;
+pub use style::{Canvas, Role};
+pub use table::{Extent, record, table};
+pub use text::{counted, duration, glossary, printable, printable_lines};
+pub use tokens::{Token, tokens};

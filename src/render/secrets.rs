@@ -1,0 +1,112 @@
+//! Finds access keys in code, so that history and error reports can leave them out.
+
+use ruff_python_ast::token::TokenKind;
+
+use super::{Token, tokens};
+
+/// Calls whose first two arguments are a key's id and its secret.
+const TAKE_KEYS: [&str; 4] = ["ODPS", "AliyunAccount", "CloudAccount", "StsAccount"];
+/// Parts of the names under which people keep keys.
+const KEY_WORDS: [&str; 6] = ["accessid", "accesskey", "secret", "ststoken", "securitytoken", "password"];
+
+/// The code with the text of each key replaced by as many stars, so that positions in it still hold.
+/// A key is a string given to `ODPS` as one, or assigned to a name that says it is one, to a name that the
+/// code gives to `ODPS`, or to one of `variables`.
+pub fn mask(code: &str, variables: &[String]) -> String {
+    let tokens = tokens(code);
+    let arguments = key_arguments(&tokens);
+    let holds_key = |name: &str| {
+        names_a_key(name)
+            || variables.iter().any(|known| known == name)
+            || arguments.iter().any(|token| token.text == name)
+    };
+    let mut masked = code.to_owned();
+    for token in arguments.iter().copied().chain(assigned_to(&tokens, holds_key)) {
+        if let Some(contents) = token.contents().filter(|contents| !is_variable_name(&code[contents.clone()])) {
+            let stars: String =
+                code[contents.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' }).collect();
+            masked.replace_range(contents, &stars);
+        }
+    }
+    masked
+}
+
+/// The variables that the code passes as keys.
+pub fn key_variables(code: &str) -> Vec<String> {
+    let tokens = tokens(code);
+    key_arguments(&tokens).iter().filter(|token| token.is_name()).map(|token| token.text.to_owned()).collect()
+}
+
+fn names_a_key(name: &str) -> bool {
+    let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
+    KEY_WORDS.iter().any(|word| letters.contains(word))
+}
+
+/// Text such as `ODPS_ACCESS_KEY` or `access_id`, which says where a key is and is not one.
+fn is_variable_name(text: &str) -> bool {
+    let spelt_with = |letter: fn(&char) -> bool| text.chars().all(|character| letter(&character) || character == '_');
+    let lower_case = spelt_with(char::is_ascii_lowercase) && text.contains("access");
+    text.contains('_') && (spelt_with(char::is_ascii_uppercase) || lower_case)
+}
+
+/// The tokens of every argument that is a key.
+fn key_arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
+    let calls =
+        tokens.windows(2).enumerate().filter(|(_, pair)| TAKE_KEYS.contains(&pair[0].text) && pair[1].text == "(");
+    let mut found = Vec::new();
+    for (start, pair) in calls {
+        // The third argument of an `StsAccount` is its token.
+        let keys = if pair[0].text == "StsAccount" { 3 } else { 2 };
+        for (position, argument) in arguments(&tokens[start + 2..]).into_iter().enumerate() {
+            match argument.as_slice() {
+                [name, equals, value @ ..] if equals.kind == TokenKind::Equal => {
+                    found.extend(value.iter().filter(|_| names_a_key(name.text)))
+                }
+                value if position < keys => found.extend(value),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+/// Splits the tokens that follow a call's opening bracket at the call's own commas.
+fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Vec<&'t Token<'a>>> {
+    let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
+    for token in tokens.iter().filter(|token| token.kind != TokenKind::Comment) {
+        depth += i32::from(token.opens()) - i32::from(token.closes());
+        match token.kind {
+            _ if depth < 0 => break,
+            TokenKind::Comma if depth == 0 => arguments.push(std::mem::take(&mut current)),
+            _ => current.push(token),
+        }
+    }
+    arguments.push(current);
+    arguments
+}
+
+/// The values in `name = value`, `a, name = x, value`, `x['name'] = value` and `{'name': value}`.
+fn assigned_to<'t, 'a>(tokens: &'t [Token<'a>], holds_key: impl Fn(&str) -> bool) -> Vec<&'t Token<'a>> {
+    let mut found = Vec::new();
+    for (at, _) in
+        tokens.iter().enumerate().filter(|(_, token)| matches!(token.kind, TokenKind::Equal | TokenKind::Colon))
+    {
+        let targets = listed(tokens[..at].iter().rev().skip_while(|token| token.kind == TokenKind::Rsqb));
+        let values = listed(tokens[at + 1..].iter().skip_while(|token| token.kind == TokenKind::Lpar));
+        // In a call or a dict the commas part one pair from the next, so only the nearest two belong together.
+        let unpacks = tokens[at].kind == TokenKind::Equal && values.iter().all(|value| !value.is_name());
+        let count = if unpacks { targets.len().min(values.len()) } else { targets.len().min(1) };
+        let pairs = targets[..count].iter().rev().zip(values);
+        found.extend(pairs.filter(|(target, _)| holds_key(target.text)).map(|(_, value)| value));
+    }
+    found
+}
+
+/// The first token, and each further one that a comma joins to it.
+fn listed<'t, 'a>(mut tokens: impl Iterator<Item = &'t Token<'a>>) -> Vec<&'t Token<'a>> {
+    let mut items = Vec::from_iter(tokens.next());
+    while tokens.next().is_some_and(|token| token.kind == TokenKind::Comma) {
+        items.extend(tokens.next());
+    }
+    items
+}
