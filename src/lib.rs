@@ -5,6 +5,8 @@ pub mod base;
 pub mod data;
 
 pub mod plan;
+
+pub mod engine;
 pub mod files;
-pub mod warehouse;
 pub mod render;
+pub mod warehouse;

@@ -4,6 +4,7 @@ pub mod interrupt;
 pub mod pattern;
 mod source;
 mod suggest;
+pub mod text;
 pub mod time_format;
 
 pub use source::{Site, Source};

@@ -108,7 +108,10 @@ impl From<PolarsError> for Error {
             PolarsError::Context { error, .. } | PolarsError::ExprContext { error, .. } => (*error).into(),
             PolarsError::IO { error, msg } => match error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
                 Some(ours) => ours.clone(),
-                None => Self::new(ErrorKind::Io, without_error_number(&msg.map_or_else(|| error.to_string(), |text| text.to_string()))),
+                None => Self::new(
+                    ErrorKind::Io,
+                    without_error_number(&msg.map_or_else(|| error.to_string(), |text| text.to_string())),
+                ),
             },
             // Later lines hold Polars' own plan and advice about its API.
             other => Self::execution(other.to_string().lines().next().unwrap_or_default()),

@@ -56,14 +56,16 @@ impl Grouping {
     /// One row for each group: its keys, then `values`, which may be any expressions of reductions and keys.
     pub fn aggregate(&self, values: Vec<Named>) -> Result<Plan> {
         let exprs: Vec<_> = values.iter().map(|value| &value.expr).chain(&self.0.having).collect();
-        let reductions: Vec<_> = outer_reductions(exprs.iter().copied()).into_iter().filter(|part| self.owns(part)).collect();
+        let reductions: Vec<_> =
+            outer_reductions(exprs.iter().copied()).into_iter().filter(|part| self.owns(part)).collect();
         let key_fields = self.keys().iter().map(Named::field);
 
         let plain = reductions.iter().eq(exprs.iter().copied()) && self.0.having.is_empty();
         if plain {
             return self.node(&reductions, Schema::new(key_fields.chain(values.iter().map(Named::field)).collect())?);
         }
-        let reduced = self.node(&reductions, Schema::new(key_fields.chain(temporary_fields(&reductions)).collect())?)?;
+        let reduced =
+            self.node(&reductions, Schema::new(key_fields.chain(temporary_fields(&reductions)).collect())?)?;
         let positions: HashMap<_, _> = reductions.iter().zip(self.keys().len()..).collect();
         let mut done = HashMap::default();
         let mut lift = |expr: &Expr| {
@@ -74,9 +76,11 @@ impl Grouping {
                 _ => Ok(None),
             })
         };
-        let values = values.iter().map(|value| Ok(lift(&value.expr)?.named(value.name.clone()))).collect::<Result<Vec<_>>>()?;
+        let values =
+            values.iter().map(|value| Ok(lift(&value.expr)?.named(value.name.clone()))).collect::<Result<Vec<_>>>()?;
         let having = self.0.having.iter().map(&mut lift).collect::<Result<Vec<_>>>()?;
-        let kept = Expr::fold(&Function::And, &having)?.map_or(Ok(reduced.clone()), |condition| reduced.filter(&condition))?;
+        let kept =
+            Expr::fold(&Function::And, &having)?.map_or(Ok(reduced.clone()), |condition| reduced.filter(&condition))?;
         kept.project(kept.columns().into_iter().take(self.keys().len()).chain(values).collect())
     }
 
@@ -88,8 +92,10 @@ impl Grouping {
 
     fn unreduced(&self, column: &Expr) -> Error {
         match column.column_name() {
-            Some(name) if self.input().provides(column) => Error::expression(format!("column '{name}' has many values in each group"))
-                .hint(format!("reduce it, as in {name}.max(), or group by it")),
+            Some(name) if self.input().provides(column) => {
+                Error::expression(format!("column '{name}' has many values in each group"))
+                    .hint(format!("reduce it, as in {name}.max(), or group by it"))
+            }
             _ => stranger(column),
         }
     }
@@ -97,8 +103,13 @@ impl Grouping {
     fn node(&self, reductions: &[Expr], schema: Schema) -> Result<Plan> {
         let args: Vec<_> = reductions.iter().flat_map(Expr::args).cloned().collect();
         let mut bound = self.input().bind_all(&args)?.into_iter();
-        let reductions = reductions.iter().map(|call| call.remade(call.kind().clone(), bound.by_ref().take(call.args().len()).collect()));
-        Plan::new(Node::Aggregate { input: self.input().clone(), keys: self.key_exprs(), reductions: reductions.collect() }, schema)
+        let reductions = reductions
+            .iter()
+            .map(|call| call.remade(call.kind().clone(), bound.by_ref().take(call.args().len()).collect()));
+        Plan::new(
+            Node::Aggregate { input: self.input().clone(), keys: self.key_exprs(), reductions: reductions.collect() },
+            schema,
+        )
     }
 }
 
@@ -127,13 +138,18 @@ fn find_outermost<'a>(exprs: impl IntoIterator<Item = &'a Expr>, wanted: impl Fn
 }
 
 fn temporary_fields(reductions: &[Expr]) -> impl Iterator<Item = Field> {
-    reductions.iter().enumerate().map(|(number, reduction)| Field::new(format!("_reduced_{number}"), reduction.dtype().clone()))
+    reductions
+        .iter()
+        .enumerate()
+        .map(|(number, reduction)| Field::new(format!("_reduced_{number}"), reduction.dtype().clone()))
 }
 
 /// Turns each reduction of a whole frame into a column of a one-row plan, one plan for each frame.
 pub(super) fn totals<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Result<HashMap<Expr, Expr>> {
     let mut by_frame = indexmap::IndexMap::new();
-    for total in find_outermost(exprs, |part| matches!(part.kind(), ExprKind::Reduce { .. }) && part.shape() == Shape::Total) {
+    for total in
+        find_outermost(exprs, |part| matches!(part.kind(), ExprKind::Reduce { .. }) && part.shape() == Shape::Total)
+    {
         if let ExprKind::Reduce { over, .. } = total.kind() {
             by_frame.entry(over.input().id()).or_insert_with(|| (over.clone(), Vec::new())).1.push(total.clone());
         }

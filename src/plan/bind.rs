@@ -30,7 +30,8 @@ impl<'a> Binder<'a> {
             ExprKind::Column { .. } => plan.locate(part).map(|(found, _)| Some(found)).ok_or_else(|| stranger(part)),
             ExprKind::Reduce { .. } if part.shape() == Shape::Total => Ok(totals.get(part).cloned()),
             ExprKind::Reduce { reduction, distinct, over } => {
-                let function = WindowFunction::Reduce { reduction: reduction.clone(), distinct: *distinct, frame: Frame::WHOLE };
+                let function =
+                    WindowFunction::Reduce { reduction: reduction.clone(), distinct: *distinct, frame: Frame::WHOLE };
                 let window = function.over(part.args().to_vec(), over.key_exprs(), Vec::new())?;
                 plan.bind(&part.remade(window.kind().clone(), window.args().to_vec())).map(Some)
             }
@@ -41,8 +42,10 @@ impl<'a> Binder<'a> {
 
 pub(super) fn stranger(column: &Expr) -> Error {
     let name = column.column_name().map_or("", |name| name);
-    Error::expression(format!("column '{name}' belongs to another frame, or to an earlier step that this frame no longer has it from"))
-        .hint("take the column from this frame, or join the two frames first")
+    Error::expression(format!(
+        "column '{name}' belongs to another frame, or to an earlier step that this frame no longer has it from"
+    ))
+    .hint("take the column from this frame, or join the two frames first")
 }
 
 impl Plan {
@@ -121,7 +124,9 @@ impl Plan {
         let is_wanted = |expr: &Expr| matches!(expr.kind(), ExprKind::Column { plan, position } if plan == input && *position == wanted);
         match self.node() {
             Node::Project { values, .. } if values.get(wanted).is_some_and(is_wanted) => Some(wanted),
-            Node::Project { values: outputs, .. } | Node::Aggregate { keys: outputs, .. } => outputs.iter().position(is_wanted),
+            Node::Project { values: outputs, .. } | Node::Aggregate { keys: outputs, .. } => {
+                outputs.iter().position(is_wanted)
+            }
             Node::Join { outputs, conditions, .. } => {
                 let output = |column| outputs.iter().position(|output| *output == column);
                 // An inner join keeps one copy of a shared key, which stands for both.

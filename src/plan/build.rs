@@ -149,16 +149,27 @@ impl Plan {
     pub(super) fn aligned(&self, others: &[Plan]) -> Result<Vec<Plan>> {
         let mut fields = self.schema().fields().to_vec();
         for other in others {
-            if other.schema().len() != fields.len() || fields.iter().any(|field| other.schema().position(&field.name).is_none()) {
+            if other.schema().len() != fields.len()
+                || fields.iter().any(|field| other.schema().position(&field.name).is_none())
+            {
                 let names = |plan: &Plan| plan.schema().names().collect::<Vec<_>>().join(", ");
-                return Err(Error::value(format!("the frames have different columns: ({}) and ({})", names(self), names(other))));
+                return Err(Error::value(format!(
+                    "the frames have different columns: ({}) and ({})",
+                    names(self),
+                    names(other)
+                )));
             }
             for field in &mut fields {
                 let theirs = other.column(&field.name)?.field().dtype;
-                let same_kind = |shared: &DataType| shared.is_integer() == theirs.is_integer() && theirs.is_integer() == field.dtype.is_integer();
+                let same_kind = |shared: &DataType| {
+                    shared.is_integer() == theirs.is_integer() && theirs.is_integer() == field.dtype.is_integer()
+                };
                 field.dtype = common_type(&field.dtype, &theirs).filter(same_kind).ok_or_else(|| {
-                    Error::wrong_type(format!("column '{}' is {} in one frame and {theirs} in the other", field.name, field.dtype))
-                        .hint("convert one of them with .astype()")
+                    Error::wrong_type(format!(
+                        "column '{}' is {} in one frame and {theirs} in the other",
+                        field.name, field.dtype
+                    ))
+                    .hint("convert one of them with .astype()")
                 })?;
             }
         }
@@ -166,7 +177,9 @@ impl Plan {
             if plan.schema().fields() == fields {
                 return Ok(plan.clone());
             }
-            let columns = fields.iter().map(|field| Ok(plan.column(&field.name)?.expr.cast(&field.dtype)?.named(field.name.clone())));
+            let columns = fields
+                .iter()
+                .map(|field| Ok(plan.column(&field.name)?.expr.cast(&field.dtype)?.named(field.name.clone())));
             plan.project(columns.collect::<Result<_>>()?)
         };
         [self].into_iter().chain(others).map(conform).collect()

@@ -26,17 +26,30 @@ struct Term {
 #[derive(Clone)]
 pub enum ExprKind {
     /// It names its plan, which tells `a.id` from `b.id`.
-    Column { plan: Plan, position: usize },
+    Column {
+        plan: Plan,
+        position: usize,
+    },
     Literal(Datum),
     Call(Function),
     /// Over the rows of each group; with `distinct`, over their different values.
-    Reduce { reduction: Reduction, distinct: bool, over: Grouping },
+    Reduce {
+        reduction: Reduction,
+        distinct: bool,
+        over: Grouping,
+    },
     /// The arguments are the function's, then the partition keys, then the sort keys.
     Window(Window),
     /// A column of a plan that has one row.
-    Scalar { plan: Plan, position: usize },
+    Scalar {
+        plan: Plan,
+        position: usize,
+    },
     /// Whether the argument is among the values of a plan that has one column.
-    Member { set: Plan, test: Membership },
+    Member {
+        set: Plan,
+        test: Membership,
+    },
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -163,9 +176,9 @@ impl Expr {
 
     pub fn member_of(&self, set: Plan, test: Membership) -> Result<Self> {
         let [field] = set.schema().fields() else { return Err(Error::value("the values must be a single column")) };
-        let shared = common_type(self.dtype(), &field.dtype)
-            .filter(|shared| !shared.is_nested())
-            .ok_or_else(|| Error::wrong_type(format!("cannot look for {} values among {}", self.dtype(), field.dtype)))?;
+        let shared = common_type(self.dtype(), &field.dtype).filter(|shared| !shared.is_nested()).ok_or_else(|| {
+            Error::wrong_type(format!("cannot look for {} values among {}", self.dtype(), field.dtype))
+        })?;
         if let Membership::Bloom { capacity, error_rate } = test {
             if !(error_rate > 0.0 && error_rate < 1.0) {
                 return Err(Error::value(format!("error_rate must lie between 0 and 1, not {error_rate}")));
@@ -266,6 +279,15 @@ impl Expr {
             })
             .filter(|plan| seen.insert(plan.id()))
             .collect()
+    }
+
+    /// The expression with each column replaced by what `replace` gives for its position, if it gives one for all.
+    pub fn with_columns(&self, replace: impl Fn(usize) -> Option<Expr>) -> Option<Self> {
+        let mut swap = |part: &Expr| match part.kind() {
+            ExprKind::Column { position, .. } => replace(*position).map(Some).ok_or(()),
+            _ => Ok(None),
+        };
+        self.rewrite(&mut HashMap::default(), &mut swap).ok()
     }
 
     /// The same operation, written at the same place, as another kind or on other arguments of the same types.

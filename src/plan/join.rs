@@ -69,25 +69,35 @@ impl Plan {
         }
 
         let name = |plan: &Plan, position: usize| plan.schema().fields()[position].name.clone();
-        let shared_keys: Vec<_> = bound.iter().filter_map(key_pair).filter(|(l, r)| name(self, *l) == name(right, *r)).collect();
+        let shared_keys: Vec<_> =
+            bound.iter().filter_map(key_pair).filter(|(l, r)| name(self, *l) == name(right, *r)).collect();
         let mut outputs: Vec<_> = (0..self.schema().len()).map(|position| (Side::Left, position)).collect();
         if !matches!(options.kind, JoinKind::Semi | JoinKind::Anti) {
-            let kept = |position: &usize| options.kind != JoinKind::Inner || shared_keys.iter().all(|pair| pair.1 != *position);
+            let kept = |position: &usize| {
+                options.kind != JoinKind::Inner || shared_keys.iter().all(|pair| pair.1 != *position)
+            };
             outputs.extend((0..right.schema().len()).filter(kept).map(|position| (Side::Right, position)));
         }
         let schema = output_schema([self, right], &outputs, &options.suffixes)?;
         let (kind, broadcast) = (options.kind, options.broadcast);
-        let joined = Plan::new(Node::Join { left: self.clone(), right: right.clone(), kind, conditions: bound, outputs, broadcast }, schema)?;
+        let joined = Plan::new(
+            Node::Join { left: self.clone(), right: right.clone(), kind, conditions: bound, outputs, broadcast },
+            schema,
+        )?;
         if options.merged.is_empty() || kind == JoinKind::Inner {
             return Ok(joined);
         }
 
         let mut columns: Vec<_> = joined.columns().into_iter().map(Some).collect();
         for (wanted, choice) in &options.merged {
-            let is_wanted = |pair: &&(usize, usize)| wanted.as_ref().is_none_or(|wanted| self.schema().position(wanted) == Some(pair.0));
+            let is_wanted = |pair: &&(usize, usize)| {
+                wanted.as_ref().is_none_or(|wanted| self.schema().position(wanted) == Some(pair.0))
+            };
             let mut pairs = shared_keys.iter().filter(is_wanted).peekable();
             if let (Some(wanted), None) = (wanted, pairs.peek()) {
-                return Err(Error::value(format!("cannot merge '{wanted}': it is not a key with that name on both sides")));
+                return Err(Error::value(format!(
+                    "cannot merge '{wanted}': it is not a key with that name on both sides"
+                )));
             }
             for (left, right) in pairs {
                 let right = self.schema().len() + right;
@@ -109,7 +119,11 @@ impl Expr {
     /// The left and the right operand, if this bound condition equates one side of a join with the other.
     pub fn join_keys(&self, left: &Plan, right: &Plan) -> Option<(&Expr, &Expr)> {
         match (self.function(), self.args()) {
-            (Some(Function::Compare(Comparison::Equal) | Function::Same), [a, b]) if a.reads_only(left) && b.reads_only(right) => Some((a, b)),
+            (Some(Function::Compare(Comparison::Equal) | Function::Same), [a, b])
+                if a.reads_only(left) && b.reads_only(right) =>
+            {
+                Some((a, b))
+            }
             _ => None,
         }
     }
@@ -123,9 +137,15 @@ impl Expr {
 
 /// The positions of the left and the right column, if a bound condition equates two plain columns.
 pub(super) fn key_pair(condition: &Expr) -> Option<(usize, usize)> {
-    let (Some(Function::Compare(Comparison::Equal)), [a, b]) = (condition.function(), condition.args()) else { return None };
+    let (Some(Function::Compare(Comparison::Equal)), [a, b]) = (condition.function(), condition.args()) else {
+        return None;
+    };
     match (a.kind(), b.kind()) {
-        (ExprKind::Column { plan: one, position: left }, ExprKind::Column { plan: other, position: right }) if one != other => Some((*left, *right)),
+        (ExprKind::Column { plan: one, position: left }, ExprKind::Column { plan: other, position: right })
+            if one != other =>
+        {
+            Some((*left, *right))
+        }
         _ => None,
     }
 }
@@ -136,18 +156,22 @@ fn bind_condition(left: &Plan, right: &Plan, condition: &Expr, to_itself: bool) 
     let bind = |expr: &Expr, sides: [&Plan; 2]| {
         expr.rewrite(&mut HashMap::default(), &mut |part| match part.kind() {
             ExprKind::Column { .. } => {
-                let found = sides.into_iter().filter_map(|side| Some((side, side.position_of(part)?, side.locate(part)?.1)));
-                let (side, position, _) = found.min_by_key(|(_, _, distance)| *distance).ok_or_else(|| stranger(part))?;
+                let found =
+                    sides.into_iter().filter_map(|side| Some((side, side.position_of(part)?, side.locate(part)?.1)));
+                let (side, position, _) =
+                    found.min_by_key(|(_, _, distance)| *distance).ok_or_else(|| stranger(part))?;
                 Ok(Some(Expr::column(side, position)))
             }
             ExprKind::Reduce { .. } if part.shape() == Shape::Total => Ok(totals.get(part).cloned()),
             ExprKind::Reduce { .. } | ExprKind::Window(_) => {
-                Err(Error::expression("a join's condition cannot hold a window or a grouped value").hint("select it as a column first"))
+                Err(Error::expression("a join's condition cannot hold a window or a grouped value")
+                    .hint("select it as a column first"))
             }
             _ => Ok(None),
         })
     };
-    let (Some(function @ (Function::Compare(_) | Function::Same)), [a, b]) = (condition.function(), condition.args()) else {
+    let (Some(function @ (Function::Compare(_) | Function::Same)), [a, b]) = (condition.function(), condition.args())
+    else {
         return bind(condition, [left, right]);
     };
     let mut operands = vec![bind(a, [left, right])?, bind(b, [right, if to_itself { right } else { left }])?];
@@ -163,8 +187,11 @@ fn output_schema(sides: [&Plan; 2], outputs: &[(Side, usize)], suffixes: &[Strin
     let mut uses: HashMap<&Arc<str>, usize> = HashMap::default();
     outputs.iter().for_each(|output| *uses.entry(&field(output).name).or_default() += 1);
     let renamed = outputs.iter().map(|output| match field(output) {
-        field if uses[&field.name] > 1 => Field::new(format!("{}{}", field.name, suffixes[output.0 as usize]), field.dtype.clone()),
+        field if uses[&field.name] > 1 => {
+            Field::new(format!("{}{}", field.name, suffixes[output.0 as usize]), field.dtype.clone())
+        }
         field => field.clone(),
     });
-    Schema::new(renamed.collect()).map_err(|error| error.hint("pass other suffixes=, or rename a column before the join"))
+    Schema::new(renamed.collect())
+        .map_err(|error| error.hint("pass other suffixes=, or rename a column before the join"))
 }

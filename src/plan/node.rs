@@ -28,31 +28,79 @@ pub struct PlanId(u64);
 /// projection, to something that [`Flattened`](super::Flattened) can see through it.
 pub enum Node {
     Scan(Source),
-    Project { input: Plan, values: Vec<Expr> },
-    Filter { input: Plan, predicate: Expr },
+    Project {
+        input: Plan,
+        values: Vec<Expr>,
+    },
+    Filter {
+        input: Plan,
+        predicate: Expr,
+    },
     /// Ties keep their order.
-    Sort { input: Plan, keys: Vec<SortKey> },
-    Slice { input: Plan, extent: Extent },
+    Sort {
+        input: Plan,
+        keys: Vec<SortKey>,
+    },
+    Slice {
+        input: Plan,
+        extent: Extent,
+    },
     /// The keys, then the reductions. With no keys there is exactly one row.
-    Aggregate { input: Plan, keys: Vec<Expr>, reductions: Vec<Expr> },
+    Aggregate {
+        input: Plan,
+        keys: Vec<Expr>,
+        reductions: Vec<Expr>,
+    },
     /// Rows match when every condition holds. `broadcast` says that the right side is small.
-    Join { left: Plan, right: Plan, kind: JoinKind, conditions: Vec<Expr>, outputs: Vec<(Side, usize)>, broadcast: bool },
+    Join {
+        left: Plan,
+        right: Plan,
+        kind: JoinKind,
+        conditions: Vec<Expr>,
+        outputs: Vec<(Side, usize)>,
+        broadcast: bool,
+    },
     /// The inputs have the same types, position by position.
-    Union { inputs: Vec<Plan> },
+    Union {
+        inputs: Vec<Plan>,
+    },
     /// The input's columns, then one item of each list. The lists of a row have one length.
-    Explode { input: Plan, lists: Vec<Expr>, keep_empty: bool },
+    Explode {
+        input: Plan,
+        lists: Vec<Expr>,
+        keep_empty: bool,
+    },
     /// `size` rows, drawn with replacement.
-    Resample { input: Plan, size: Expr, weight: Option<Expr>, seed: u64 },
+    Resample {
+        input: Plan,
+        size: Expr,
+        weight: Option<Expr>,
+        seed: u64,
+    },
     /// The same rows, those with equal keys together and in `order`.
-    Reshuffle { input: Plan, keys: Vec<Expr>, order: Vec<SortKey> },
-    Cache { input: Plan, slot: Slot },
+    Reshuffle {
+        input: Plan,
+        keys: Vec<Expr>,
+        order: Vec<SortKey>,
+    },
+    Cache {
+        input: Plan,
+        slot: Slot,
+    },
 }
 
 pub enum Source {
     /// Read when the plan runs. The last `partition_columns` columns name the partition.
-    Table { name: TableName, description: String, partition_columns: usize },
+    Table {
+        name: TableName,
+        description: String,
+        partition_columns: usize,
+    },
     /// `reader` means something only to the engine that opened the file.
-    File { label: String, reader: Arc<dyn Any + Send + Sync> },
+    File {
+        label: String,
+        reader: Arc<dyn Any + Send + Sync>,
+    },
     Memory(Batch),
     /// One row with no columns.
     Unit,
@@ -61,7 +109,10 @@ pub enum Source {
 #[derive(Debug, Clone, Copy)]
 pub enum Extent {
     /// `None` takes every row after the offset.
-    Range { offset: u64, count: Option<u64> },
+    Range {
+        offset: u64,
+        count: Option<u64>,
+    },
     Last(u64),
 }
 
@@ -156,9 +207,9 @@ impl Node {
     pub fn exprs(&self) -> Box<dyn Iterator<Item = &Expr> + '_> {
         match self {
             Self::Scan(_) | Self::Slice { .. } | Self::Union { .. } | Self::Cache { .. } => Box::new([].into_iter()),
-            Self::Project { values: exprs, .. } | Self::Join { conditions: exprs, .. } | Self::Explode { lists: exprs, .. } => {
-                Box::new(exprs.iter())
-            }
+            Self::Project { values: exprs, .. }
+            | Self::Join { conditions: exprs, .. }
+            | Self::Explode { lists: exprs, .. } => Box::new(exprs.iter()),
             Self::Filter { predicate, .. } => Box::new([predicate].into_iter()),
             Self::Sort { keys, .. } => Box::new(keys.iter().map(|key| &key.expr)),
             Self::Aggregate { keys, reductions, .. } => Box::new(keys.iter().chain(reductions)),

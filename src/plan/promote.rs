@@ -16,7 +16,9 @@ pub fn common_type(left: &DataType, right: &DataType) -> Option<DataType> {
     match (left, right) {
         _ if left == right => Some(left.clone()),
         (Decimal { scale: a }, Decimal { scale: b }) => Some(Decimal { scale: *a.max(b) }),
-        (decimal @ Decimal { .. }, other) | (other, decimal @ Decimal { .. }) => other.is_integer().then(|| decimal.clone()),
+        (decimal @ Decimal { .. }, other) | (other, decimal @ Decimal { .. }) => {
+            other.is_integer().then(|| decimal.clone())
+        }
         (List(a), List(b)) => common_type(a, b).map(DataType::list),
         (Dict(a, x), Dict(b, y)) => Some(DataType::dict(common_type(a, b)?, common_type(x, y)?)),
         _ => later(&WIDENING).or_else(|| later(&FINER_TIMES)),
@@ -49,7 +51,11 @@ pub(super) fn literal_type(value: &Datum) -> Result<DataType> {
         unify(what, &values.filter(|value| !value.is_null()).map(literal_type).collect::<Result<Vec<_>>>()?)
     }
     Ok(match value {
-        Datum::Null => return Err(Error::wrong_type("None has no type here").hint("write a typed null, such as NullScalar('string')")),
+        Datum::Null => {
+            return Err(
+                Error::wrong_type("None has no type here").hint("write a typed null, such as NullScalar('string')")
+            );
+        }
         Datum::Bool(_) => DataType::Boolean,
         Datum::Int(value) => {
             let holds = |dtype: &DataType| dtype.integer_range().is_some_and(|range| range.contains(value));

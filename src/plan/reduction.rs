@@ -13,8 +13,12 @@ pub enum Reduction {
     Mean,
     Min,
     Max,
-    Var { ddof: u8 },
-    Std { ddof: u8 },
+    Var {
+        ddof: u8,
+    },
+    Std {
+        ddof: u8,
+    },
     /// With linear interpolation.
     Quantile(f64),
     /// The unbiased sample estimate.

@@ -20,7 +20,9 @@ impl Plan {
 impl Expr {
     pub fn tree(&self, name: Option<&str>) -> String {
         let plans = Expr::parts([self]).filter_map(|part| match part.kind() {
-            ExprKind::Column { plan, .. } | ExprKind::Scalar { plan, .. } | ExprKind::Member { set: plan, .. } => Some(plan.clone()),
+            ExprKind::Column { plan, .. } | ExprKind::Scalar { plan, .. } | ExprKind::Member { set: plan, .. } => {
+                Some(plan.clone())
+            }
             ExprKind::Reduce { over, .. } => Some(over.input().clone()),
             _ => None,
         });
@@ -175,7 +177,8 @@ impl Tree {
         }
         let dtype = expr.dtype();
         let kind = if expr.shape() >= Shape::PerGroup { format!("sequence({dtype})") } else { dtype.to_string() };
-        let label = name.or(expr.column_name().map(|name| &**name)).map(|name| format!("{name} = ")).unwrap_or_default();
+        let label =
+            name.or(expr.column_name().map(|name| &**name)).map(|name| format!("{name} = ")).unwrap_or_default();
         let (title, detail) = match expr.kind() {
             ExprKind::Column { plan, position } | ExprKind::Scalar { plan, position } => {
                 let (column, reference) = (&plan.schema().fields()[*position].name, self.reference(plan));
@@ -184,7 +187,9 @@ impl Tree {
             ExprKind::Literal(value) => ("Scalar".into(), Some(value.quoted())),
             ExprKind::Call(Function::In(values)) => ("IsIn".into(), Some(Datum::List(values.to_vec()).to_string())),
             ExprKind::Call(function) => (function.name(), None),
-            ExprKind::Reduce { reduction, distinct, .. } => (capitalised(reduction.name()), distinct.then(|| "unique: True".into())),
+            ExprKind::Reduce { reduction, distinct, .. } => {
+                (capitalised(reduction.name()), distinct.then(|| "unique: True".into()))
+            }
             ExprKind::Window(window) => ("Window".into(), Some(format!("function: {}", window.function.name()))),
             ExprKind::Member { set, .. } => ("IsIn".into(), Some(format!("collection: {}", self.reference(set)))),
         };

@@ -24,8 +24,15 @@ pub enum WindowFunction {
     /// The value that many rows later, or earlier when negative. A second argument stands in for a missing row.
     Shift(i64),
     /// The value at that position from 0, among the rows so far.
-    Nth { position: u64, skip_nulls: bool },
-    Reduce { reduction: Reduction, distinct: bool, frame: Frame },
+    Nth {
+        position: u64,
+        skip_nulls: bool,
+    },
+    Reduce {
+        reduction: Reduction,
+        distinct: bool,
+        frame: Frame,
+    },
 }
 
 /// The first and the last row, counted from the current one. `None` is the partition's end.
@@ -73,7 +80,11 @@ impl WindowFunction {
     pub fn over(self, values: Vec<Expr>, partition: Vec<Expr>, order: Vec<SortKey>) -> Result<Expr> {
         super::build::check_sortable(&order)?;
         let dtype = self.result_type(&values)?;
-        let window = Window { function: self, partition_keys: partition.len(), descending: order.iter().map(|key| key.descending).collect() };
+        let window = Window {
+            function: self,
+            partition_keys: partition.len(),
+            descending: order.iter().map(|key| key.descending).collect(),
+        };
         let args = values.into_iter().chain(partition).chain(order.into_iter().map(|key| key.expr)).collect();
         Ok(Expr::new(ExprKind::Window(window), args, dtype))
     }
@@ -86,14 +97,19 @@ impl WindowFunction {
             Self::PercentRank | Self::CumeDist => Ok(DataType::Float64),
             Self::Shift(_) | Self::Nth { .. } => unify("column and its default", values.iter().map(Expr::dtype)),
             Self::Reduce { reduction, frame: Frame::WHOLE, .. } => reduction.result_type(values),
-            Self::Reduce { distinct: true, .. } => Err(Error::value("unique=True cannot be used with a sort or a frame")),
+            Self::Reduce { distinct: true, .. } => {
+                Err(Error::value("unique=True cannot be used with a sort or a frame"))
+            }
             Self::Reduce { frame: Frame { start: Some(start), end: Some(end) }, .. } if start > end => {
                 Err(Error::value("the window's frame ends before it starts"))
             }
-            Self::Reduce { reduction: reduction @ (Count | Sum | Mean | Min | Max | Std { .. } | Quantile(0.5)), .. } => {
-                reduction.result_type(values)
+            Self::Reduce {
+                reduction: reduction @ (Count | Sum | Mean | Min | Max | Std { .. } | Quantile(0.5)),
+                ..
+            } => reduction.result_type(values),
+            Self::Reduce { reduction, .. } => {
+                Err(Error::unsupported(format!("{} cannot run over a moving frame", reduction.name())))
             }
-            Self::Reduce { reduction, .. } => Err(Error::unsupported(format!("{} cannot run over a moving frame", reduction.name()))),
         }
     }
 }

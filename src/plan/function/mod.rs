@@ -37,9 +37,13 @@ pub enum Function {
     /// SQL's `IN`, over constants of the argument's type.
     In(Arc<[Datum]>),
     /// An integer that depends only on the seed and the arguments' values, nulls included.
-    Hash { seed: u64 },
+    Hash {
+        seed: u64,
+    },
     /// The same, as a float in [0, 1).
-    Uniform { seed: u64 },
+    Uniform {
+        seed: u64,
+    },
     /// True, or an error where the first argument is false. `{}` in the message quotes the second.
     Ensure(Arc<str>),
     Text(Text),
@@ -71,7 +75,8 @@ impl Comparison {
 
     /// The type in which the two are compared. No integer is rounded to a float of 32 bits.
     pub fn operand_type(left: &DataType, right: &DataType) -> Option<DataType> {
-        common_type(left, right).map(|shared| if shared.is_float() && left != right { DataType::Float64 } else { shared })
+        common_type(left, right)
+            .map(|shared| if shared.is_float() && left != right { DataType::Float64 } else { shared })
     }
 }
 
@@ -130,17 +135,24 @@ impl Function {
             (Self::Compare(_) | Self::Same, [left, right]) => {
                 let ordered = !matches!(self, Self::Same | Self::Compare(Comparison::Equal | Comparison::NotEqual));
                 match common_type(left, right) {
-                    Some(shared) if ordered && shared.is_nested() => Err(Error::wrong_type(format!("{shared} values have no order"))),
+                    Some(shared) if ordered && shared.is_nested() => {
+                        Err(Error::wrong_type(format!("{shared} values have no order")))
+                    }
                     Some(_) => Ok(DataType::Boolean),
-                    None => Err(Error::wrong_type(format!("cannot compare {left} with {right}")).hint("convert one side with .astype()")),
+                    None => Err(Error::wrong_type(format!("cannot compare {left} with {right}"))
+                        .hint("convert one side with .astype()")),
                 }
             }
-            (Self::And | Self::Or, [_, _]) | (Self::Not, [_]) => match args.iter().find(|arg| ***arg != DataType::Boolean) {
-                Some(other) => Err(Error::wrong_type(format!("& and | join conditions, but one side is {other}"))
-                    .hint("put each comparison in brackets: (a > 1) & (b < 2)")),
-                None => Ok(DataType::Boolean),
-            },
-            (Self::IsNull | Self::IsMissing | Self::In(_), [_]) | (Self::Ensure(_), [DataType::Boolean, _]) => Ok(DataType::Boolean),
+            (Self::And | Self::Or, [_, _]) | (Self::Not, [_]) => {
+                match args.iter().find(|arg| ***arg != DataType::Boolean) {
+                    Some(other) => Err(Error::wrong_type(format!("& and | join conditions, but one side is {other}"))
+                        .hint("put each comparison in brackets: (a > 1) & (b < 2)")),
+                    None => Ok(DataType::Boolean),
+                }
+            }
+            (Self::IsNull | Self::IsMissing | Self::In(_), [_]) | (Self::Ensure(_), [DataType::Boolean, _]) => {
+                Ok(DataType::Boolean)
+            }
             (Self::Coalesce, _) => unify("values", args.iter().copied()),
             (Self::Case, _) => {
                 if let Some(branch) = args.chunks_exact(2).find(|branch| *branch[0] != DataType::Boolean) {
@@ -173,6 +185,9 @@ fn converts(source: &DataType, target: &DataType) -> bool {
         (List(_), List(_)) | (Dict(..), Dict(..)) => common_type(source, target).as_ref() == Some(target),
         _ if source.is_nested() || target.is_nested() => false,
         (String, _) | (_, String) | (Binary, Binary) => true,
-        _ => (countable(source) && countable(target)) || (target.is_temporal() && (source.is_temporal() || source.is_integer())),
+        _ => {
+            (countable(source) && countable(target))
+                || (target.is_temporal() && (source.is_temporal() || source.is_integer()))
+        }
     }
 }

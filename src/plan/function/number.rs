@@ -35,13 +35,16 @@ impl Arithmetic {
 
     pub(super) fn result_type(self, left: &DataType, right: &DataType) -> Result<DataType> {
         let shared = common_type(left, right).filter(DataType::is_numeric).ok_or_else(|| {
-            Error::wrong_type(format!("cannot apply {} to {left} and {right}", self.symbol())).hint("convert one side with .astype()")
+            Error::wrong_type(format!("cannot apply {} to {left} and {right}", self.symbol()))
+                .hint("convert one side with .astype()")
         })?;
         let places = |dtype: &DataType| if let DataType::Decimal { scale } = dtype { *scale } else { 0 };
         let most = DECIMAL_PLACES.max(places(&shared));
         Ok(match self {
             Self::Divide if shared.is_integer() => DataType::Float64,
-            Self::Multiply if shared.is_decimal() => DataType::Decimal { scale: (places(left) + places(right)).min(most) },
+            Self::Multiply if shared.is_decimal() => {
+                DataType::Decimal { scale: (places(left) + places(right)).min(most) }
+            }
             Self::Divide | Self::Power if shared.is_decimal() => DataType::Decimal { scale: most },
             _ => shared,
         })

@@ -28,17 +28,33 @@ pub enum Text {
     /// The part to look for.
     Contains,
     /// The part, then the start and the end of the search. -1 when it is absent.
-    Find { from_end: bool },
+    Find {
+        from_end: bool,
+    },
     /// The start and the stop, of which null is an open end.
-    Slice { step: i64 },
+    Slice {
+        step: i64,
+    },
     /// The old part and the new one.
-    Replace { limit: usize },
+    Replace {
+        limit: usize,
+    },
     Matches(Arc<Pattern>),
     CountMatches(Arc<Pattern>),
-    Extract { pattern: Arc<Pattern>, group: usize },
-    Substitute { pattern: Arc<Pattern>, replacement: Arc<str>, template: Arc<Template>, limit: usize },
+    Extract {
+        pattern: Arc<Pattern>,
+        group: usize,
+    },
+    Substitute {
+        pattern: Arc<Pattern>,
+        replacement: Arc<str>,
+        template: Arc<Template>,
+        limit: usize,
+    },
     /// Optionally, the separator.
-    Split { limit: usize },
+    Split {
+        limit: usize,
+    },
     /// The separator of items, and that of key and value. An item without the latter is left out.
     ToDict,
     /// More text.

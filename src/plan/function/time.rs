@@ -17,7 +17,10 @@ pub enum Time {
     Epoch,
     /// By a `strftime` format.
     Format(Arc<str>),
-    Parse { format: Arc<str>, parser: Arc<Strptime> },
+    Parse {
+        format: Arc<str>,
+        parser: Arc<Strptime>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -18,9 +18,12 @@ pub struct Bins {
 
 /// The label of the value's bin, which by default is its number from 0. Null outside every bin.
 pub fn cut(value: &Expr, bins: &Bins, labels: Option<Vec<Expr>>) -> Result<Expr> {
-    let (Some(first), Some(last)) = (bins.edges.first(), bins.edges.last()) else { return Err(Error::value("there are no bins")) };
+    let (Some(first), Some(last)) = (bins.edges.first(), bins.edges.last()) else {
+        return Err(Error::value("there are no bins"));
+    };
     let inner = bins.edges.len() - 1;
-    let (keeps_first, keeps_last) = (!bins.closed_right || (bins.close_all && inner > 0), bins.closed_right || (bins.close_all && inner > 0));
+    let (keeps_first, keeps_last) =
+        (!bins.closed_right || (bins.close_all && inner > 0), bins.closed_right || (bins.close_all && inner > 0));
     let mut tests = Vec::new();
     if bins.under {
         tests.push(value.apply(if keeps_first { Less } else { LessEqual }, [first])?);
@@ -29,7 +32,9 @@ pub fn cut(value: &Expr, bins: &Bins, labels: Option<Vec<Expr>>) -> Result<Expr>
         let has_start = if bin == 0 { keeps_first } else { !bins.closed_right };
         let has_end = if bin + 1 == inner { keeps_last } else { bins.closed_right };
         let past_start = value.apply(if has_start { GreaterEqual } else { Greater }, [&edges[0]])?;
-        tests.push(past_start.apply(Function::And, [&value.apply(if has_end { LessEqual } else { Less }, [&edges[1]])?])?);
+        tests.push(
+            past_start.apply(Function::And, [&value.apply(if has_end { LessEqual } else { Less }, [&edges[1]])?])?,
+        );
     }
     if bins.over {
         tests.push(value.apply(if keeps_last { Greater } else { GreaterEqual }, [last])?);

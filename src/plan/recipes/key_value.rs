@@ -27,7 +27,8 @@ pub fn extract<E: From<Error>>(
         checked = checked.filter(&all_known.apply(Comparison::GreaterEqual, [&Expr::int(0)])?)?;
         for key in labels.known() {
             let value = pairs.apply(Nested::Item, [&Expr::text(key.to_string())])?.cast(dtype)?;
-            let filled = filler.map_or(Ok(value.clone()), |filler| value.apply(Function::Coalesce, [&filler.cast(dtype)?]))?;
+            let filled =
+                filler.map_or(Ok(value.clone()), |filler| value.apply(Function::Coalesce, [&filler.cast(dtype)?]))?;
             kept.push(filled.named(format!("{}_{key}", column.name)));
         }
     }
@@ -38,7 +39,10 @@ pub fn extract<E: From<Error>>(
 pub fn pack(frame: &Plan, columns: &[Named], delimiters: &Delimiters, name: &str) -> Result<Plan> {
     let mut args = vec![Expr::text(delimiters.item)];
     for column in columns {
-        args.push(Expr::text(format!("{}{}", column.name, delimiters.key)).apply(Text::Concat, [&column.expr.cast(&DataType::String)?])?);
+        args.push(
+            Expr::text(format!("{}{}", column.name, delimiters.key))
+                .apply(Text::Concat, [&column.expr.cast(&DataType::String)?])?,
+        );
     }
     let mut kept = others(frame, columns);
     kept.push(Expr::call(Text::Join, args)?.named(name));

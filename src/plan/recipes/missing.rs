@@ -46,6 +46,8 @@ pub fn carry(frame: &Plan, columns: &[Named]) -> Result<Plan> {
 }
 
 fn fill_column(column: &Named, filler: &Expr) -> Result<Named> {
-    let named = |error: Error| Error::new(error.kind, format!("column '{}': {error}", column.name)).hint("choose the columns with subset=");
+    let named = |error: Error| {
+        Error::new(error.kind, format!("column '{}': {error}", column.name)).hint("choose the columns with subset=")
+    };
     Ok(fill(&column.expr, filler).map_err(named)?.named(column.name.clone()))
 }

@@ -16,7 +16,11 @@ impl Labels {
     pub const MAX: usize = 5_000;
 
     /// `run` gives the rows of a plan.
-    pub fn read<E: From<Error>>(frame: &Plan, value: &Expr, run: impl FnOnce(&Plan) -> Result<Batch, E>) -> Result<Self, E> {
+    pub fn read<E: From<Error>>(
+        frame: &Plan,
+        value: &Expr,
+        run: impl FnOnce(&Plan) -> Result<Batch, E>,
+    ) -> Result<Self, E> {
         let distinct = frame.distinct(vec![value.clone().named("label")])?;
         let sorted = distinct.sort(vec![distinct.column_at(0).expr.ascending()])?.limit(Self::MAX as u64 + 1)?;
         let known = run(&sorted)?.column(0)?;
@@ -32,7 +36,9 @@ impl Labels {
 
     /// True, or an error on a value that was not there before.
     pub(super) fn unchanged(&self) -> Result<Expr> {
-        let listed = self.value.apply(Function::In(self.known.iter().filter(|label| !label.is_null()).cloned().collect()), [])?;
+        let listed = self
+            .value
+            .apply(Function::In(self.known.iter().filter(|label| !label.is_null()).cloned().collect()), [])?;
         let listed = listed.apply(Function::Coalesce, [&Expr::boolean(self.known.contains(&Datum::Null))])?;
         let message = "the value {} has appeared since this step chose its columns; run the line again";
         listed.apply(Function::Ensure(message.into()), [&self.value])
@@ -56,7 +62,10 @@ fn spread(cells: &Plan, keys: usize, labels: &Labels, name: impl Fn(&Datum, &str
     let mut spread = Vec::new();
     for value in &columns[keys + 1..] {
         for label in &labels.known {
-            spread.push(rows.reduce_one(Reduction::Arbitrary, &labels.only(label, &value.expr)?)?.named(name(label, &value.name)));
+            spread.push(
+                rows.reduce_one(Reduction::Arbitrary, &labels.only(label, &value.expr)?)?
+                    .named(name(label, &value.name)),
+            );
         }
     }
     rows.aggregate(spread)
@@ -71,17 +80,32 @@ pub fn pivot(frame: &Plan, rows: &[Named], labels: &Labels, values: &[Named]) ->
     let cells = cells(frame, rows, labels)?;
     let single = cells.count_rows()?.apply(Comparison::Equal, [&Expr::int(1)])?;
     let message = "several rows fall in one cell of column {}; pivot_table() can reduce them";
-    let single = single.apply(Function::Ensure(message.into()), [&cells.reduce_one(Reduction::Arbitrary, &labels.value)?])?;
-    let picked = values.iter().map(|value| Ok(cells.reduce_one(Reduction::Arbitrary, &value.expr)?.named(value.name.clone())));
+    let single =
+        single.apply(Function::Ensure(message.into()), [&cells.reduce_one(Reduction::Arbitrary, &labels.value)?])?;
+    let picked =
+        values.iter().map(|value| Ok(cells.reduce_one(Reduction::Arbitrary, &value.expr)?.named(value.name.clone())));
     let cells = cells.having(single)?.aggregate(picked.collect::<Result<_>>()?)?;
-    spread(&cells, rows.len(), labels, |label, value| if values.len() == 1 { label.to_string() } else { format!("{value}_{label}") })
+    spread(
+        &cells,
+        rows.len(),
+        labels,
+        |label, value| if values.len() == 1 { label.to_string() } else { format!("{value}_{label}") },
+    )
 }
 
 /// Reduces each cell. `values` are totals over `frame`, which are taken cell by cell.
-pub fn pivot_table(frame: &Plan, rows: &[Named], labels: Option<&Labels>, values: Vec<Named>, filler: Option<&Expr>) -> Result<Plan> {
+pub fn pivot_table(
+    frame: &Plan,
+    rows: &[Named],
+    labels: Option<&Labels>,
+    values: Vec<Named>,
+    filler: Option<&Expr>,
+) -> Result<Plan> {
     let table = match labels {
         None => frame.group_by(rows.to_vec())?.aggregate(values)?,
-        Some(labels) => spread(&cells(frame, rows, labels)?.aggregate(values)?, rows.len(), labels, |label, value| format!("{label}_{value}"))?,
+        Some(labels) => spread(&cells(frame, rows, labels)?.aggregate(values)?, rows.len(), labels, |label, value| {
+            format!("{label}_{value}")
+        })?,
     };
     match filler {
         Some(filler) => super::missing::fill_columns(&table, &table.columns()[rows.len()..], filler),
@@ -102,7 +126,13 @@ pub fn melt(frame: &Plan, kept: Vec<Named>, values: &[Named], names: [&str; 2], 
 }
 
 /// The items of a list, or the keys and values of a dict, one to a row.
-pub fn explode(frame: &Plan, column: &Named, names: Option<Vec<String>>, positions: bool, keep_empty: bool) -> Result<Plan> {
+pub fn explode(
+    frame: &Plan,
+    column: &Named,
+    names: Option<Vec<String>>,
+    positions: bool,
+    keep_empty: bool,
+) -> Result<Plan> {
     let mut parts = if positions { vec![("_pos", Some(Nested::Positions))] } else { Vec::new() };
     match column.expr.dtype() {
         DataType::Dict(..) => parts.extend([("_key", Some(Nested::Keys)), ("_value", Some(Nested::Values))]),
@@ -110,11 +140,22 @@ pub fn explode(frame: &Plan, column: &Named, names: Option<Vec<String>>, positio
     }
     let names = names.unwrap_or_else(|| parts.iter().map(|(suffix, _)| format!("{}{suffix}", column.name)).collect());
     if names.len() != parts.len() {
-        return Err(Error::value(format!("this explodes into {} columns, but {} names are given", parts.len(), names.len())));
+        return Err(Error::value(format!(
+            "this explodes into {} columns, but {} names are given",
+            parts.len(),
+            names.len()
+        )));
     }
     let lists = parts.iter().map(|(_, part)| part.map_or(Ok(column.expr.clone()), |part| column.expr.apply(part, [])));
     let long = frame.explode(&lists.collect::<Result<Vec<_>>>()?, keep_empty)?;
-    long.project(long.columns().into_iter().skip(frame.schema().len()).zip(names).map(|(item, name)| item.expr.named(name)).collect())
+    long.project(
+        long.columns()
+            .into_iter()
+            .skip(frame.schema().len())
+            .zip(names)
+            .map(|(item, name)| item.expr.named(name))
+            .collect(),
+    )
 }
 
 /// If `exploded` came from [`explode`], does the same to `frame`, and gives the longer frame with the new columns.

@@ -47,7 +47,11 @@ pub fn draw(frame: &Plan, size: Size, weight: Option<&Expr>, replace: bool, seed
         (None, _) => (frame.clone(), random),
         // Exponential arrival times: the earliest are a weighted sample (Efraimidis and Spirakis, 2006).
         (Some(weight), _) => {
-            let arrival = random.apply(Math::Negate, [])?.apply(Math::Log1p, [])?.apply(Math::Negate, [])?.apply(Divide, [&weight])?;
+            let arrival = random
+                .apply(Math::Negate, [])?
+                .apply(Math::Log1p, [])?
+                .apply(Math::Negate, [])?
+                .apply(Divide, [&weight])?;
             (frame.filter(&weight.apply(Greater, [&Expr::float(0.0)])?)?, arrival)
         }
     };
@@ -65,7 +69,8 @@ pub fn stratified(frame: &Plan, stratum: &Expr, sizes: &[(Expr, Size)], seed: u6
     let population = frame.group_by(vec![stratum.clone().named("stratum")])?.count_rows()?;
     let branches = sizes.iter().map(|(label, size)| Ok((stratum.apply(Equal, [label])?, size.rows(&population)?)));
     let wanted = Expr::case(branches.collect::<Result<_>>()?, Some(Expr::int(0)))?;
-    let place = WindowFunction::RowNumber.over(Vec::new(), vec![stratum.clone()], vec![Expr::random(seed)?.ascending()])?;
+    let place =
+        WindowFunction::RowNumber.over(Vec::new(), vec![stratum.clone()], vec![Expr::random(seed)?.ascending()])?;
     frame.filter(&place.apply(LessEqual, [&wanted])?)
 }
 
@@ -80,7 +85,10 @@ fn checked_weight(weight: &Expr) -> Result<Expr> {
         return Err(Error::wrong_type(format!("weights must be numbers, not {}", weight.dtype())));
     }
     let weight = weight.cast(&DataType::Float64)?;
-    let usable = weight.apply(GreaterEqual, [&Expr::float(0.0)])?.apply(Function::And, [&weight.apply(Less, [&Expr::float(f64::INFINITY)])?])?;
-    let checked = usable.apply(Function::Ensure("a weight must be finite and not negative, but one is {}".into()), [&weight])?;
+    let usable = weight
+        .apply(GreaterEqual, [&Expr::float(0.0)])?
+        .apply(Function::And, [&weight.apply(Less, [&Expr::float(f64::INFINITY)])?])?;
+    let checked =
+        usable.apply(Function::Ensure("a weight must be finite and not negative, but one is {}".into()), [&weight])?;
     Expr::case(vec![(checked, weight)], None)
 }

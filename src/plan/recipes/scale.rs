@@ -17,7 +17,9 @@ pub fn scale(groups: &Grouping, columns: &[Named], scaling: &Scaling, suffix: Op
         if !expr.dtype().is_numeric() {
             return Err(Error::wrong_type(format!("cannot scale column '{name}', which is {}", expr.dtype())));
         }
-        Ok(scaling.apply(groups, &expr.cast(&DataType::Float64)?)?.named(format!("{name}{}", suffix.unwrap_or_default())))
+        Ok(scaling
+            .apply(groups, &expr.cast(&DataType::Float64)?)?
+            .named(format!("{name}{}", suffix.unwrap_or_default())))
     });
     let (frame, scaled) = (groups.input(), scaled.collect::<Result<Vec<_>>>()?);
     if suffix.is_some() { frame.project([frame.columns(), scaled].concat()) } else { frame.assign(scaled) }
@@ -29,11 +31,13 @@ impl Scaling {
         match *self {
             Self::MinMax { low, high } => {
                 let least = statistic(Reduction::Min)?;
-                let share = divide(&value.apply(Subtract, [&least])?, &statistic(Reduction::Max)?.apply(Subtract, [&least])?)?;
+                let share =
+                    divide(&value.apply(Subtract, [&least])?, &statistic(Reduction::Max)?.apply(Subtract, [&least])?)?;
                 share.apply(Multiply, [&Expr::float(high - low)])?.apply(Add, [&Expr::float(low)])
             }
             Self::Standard { centre, spread } => {
-                let centred = if centre { value.apply(Subtract, [&statistic(Reduction::Mean)?])? } else { value.clone() };
+                let centred =
+                    if centre { value.apply(Subtract, [&statistic(Reduction::Mean)?])? } else { value.clone() };
                 if spread { divide(&centred, &statistic(Reduction::Std { ddof: 0 })?) } else { Ok(centred) }
             }
         }

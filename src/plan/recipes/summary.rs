@@ -21,10 +21,14 @@ pub fn describe(frame: &Plan) -> Result<Plan> {
         ];
         (numeric, DataType::Float64, statistics.map(|(name, reduction)| (name, reduction, false)).into())
     };
-    let title = if columns.iter().any(|column| &*column.name == "type") { frame.unused_name("type") } else { "type".into() };
-    let mut lists = vec![Expr::call(Nested::MakeList, statistics.iter().map(|(name, ..)| Expr::text(*name)))?.named(title)];
+    let title =
+        if columns.iter().any(|column| &*column.name == "type") { frame.unused_name("type") } else { "type".into() };
+    let mut lists =
+        vec![Expr::call(Nested::MakeList, statistics.iter().map(|(name, ..)| Expr::text(*name)))?.named(title)];
     for Named { name, expr } in columns {
-        let values = statistics.iter().map(|(_, reduction, distinct)| frame.whole().reduce(reduction.clone(), vec![expr.clone()], *distinct)?.cast(&dtype));
+        let values = statistics.iter().map(|(_, reduction, distinct)| {
+            frame.whole().reduce(reduction.clone(), vec![expr.clone()], *distinct)?.cast(&dtype)
+        });
         lists.push(Expr::call(Nested::MakeList, values.collect::<Result<Vec<_>>>()?)?.named(name));
     }
     let row = Plan::summary(lists)?;
@@ -35,7 +39,11 @@ pub fn describe(frame: &Plan) -> Result<Plan> {
 
 /// Each value and how often it occurs. `descending` sorts by that count, and equal counts by value.
 pub fn value_counts(frame: &Plan, value: Named, descending: Option<bool>, drop_nulls: bool) -> Result<Plan> {
-    let rows = if drop_nulls { frame.filter(&value.expr.apply(Function::IsNull, [])?.apply(Function::Not, [])?)? } else { frame.clone() };
+    let rows = if drop_nulls {
+        frame.filter(&value.expr.apply(Function::IsNull, [])?.apply(Function::Not, [])?)?
+    } else {
+        frame.clone()
+    };
     let title = if &*value.name == "count" { "count_count" } else { "count" };
     let groups = rows.group_by(vec![value])?;
     let counts = groups.aggregate(vec![groups.count_rows()?.named(title)])?;

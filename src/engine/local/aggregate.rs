@@ -1,0 +1,106 @@
+//! Group-bys and their reductions.
+
+use polars::prelude as pl;
+
+use super::functions::{self, Blame};
+use super::lower::{Demand, Order, Relation};
+use super::scope::Scope;
+use super::{Run, read, read_all};
+use crate::data::{DataType, Error, Result};
+use crate::plan::{Expr, ExprKind, Plan, Reduction};
+
+impl Run<'_> {
+    pub(super) fn aggregate(
+        &mut self,
+        input: &Plan,
+        keys: &[Expr],
+        reductions: &[Expr],
+        order: Order,
+    ) -> Result<Relation> {
+        let gathers = |call: &Expr| {
+            matches!(call.kind(), ExprKind::Reduce { reduction: Reduction::List | Reduction::Cat(_), .. })
+        };
+        let input_order = if reductions.iter().any(gathers) { order.max(Order::Stable) } else { Order::Any };
+        let needed = keys.iter().chain(reductions.iter().flat_map(Expr::args));
+        let (mut scope, needed) = Scope::open(self, input, needed, Demand::order(input_order))?;
+        let columns = scope.columns(&needed)?;
+        let rows = scope.close(columns).settle(input_order);
+
+        let names = self.fresh_names(keys.len() + reductions.len());
+        let (key_names, reduced_names) = names.split_at(keys.len());
+        let mut columns = read_all(&rows.columns).into_iter();
+        let by: Vec<_> = key_names.iter().zip(columns.by_ref()).map(|(name, key)| key.alias(name.clone())).collect();
+        let mut reduced = Vec::new();
+        for (call, name) in reductions.iter().zip(reduced_names) {
+            let ExprKind::Reduce { reduction, distinct, .. } = call.kind() else {
+                return Err(Error::expression("expected a reduction"));
+            };
+            let args: Vec<_> = columns.by_ref().take(call.args().len()).collect();
+            let (input, blame) = (call.args().first().map(Expr::dtype), Blame::new(call, self.options.strict));
+            reduced.push(reduce(reduction, *distinct, &args, input, call.dtype(), blame)?.alias(name.clone()));
+        }
+        if keys.is_empty() {
+            reduced.push(pl::len().alias(self.fresh_name()));
+            return Ok(Relation::new(rows.frame.select(reduced), names, Some(1)));
+        }
+        let frame = rows.frame.with_columns(by).group_by(key_names.iter().map(read).collect::<Vec<_>>()).agg(reduced);
+        let unsorted_keys = if order > Order::Any { key_names.to_vec() } else { Vec::new() };
+        Ok(Relation { frame, columns: names, rows: rows.rows, unsorted_keys })
+    }
+}
+
+/// `input` is the type of the first argument.
+pub fn reduce(
+    reduction: &Reduction,
+    distinct: bool,
+    args: &[pl::Expr],
+    input: Option<&DataType>,
+    result: &DataType,
+    blame: Blame,
+) -> Result<pl::Expr> {
+    let (Some(first), Some(input), false) = (args.first(), input, *reduction == Reduction::Count) else {
+        return Ok(count(args, distinct)?.cast(pl::DataType::Int64));
+    };
+    let values = if distinct { first.clone().unique_stable() } else { first.clone() };
+    let present = values.clone().count();
+    let unless_empty =
+        |reduced: pl::Expr| pl::when(present.clone().gt(pl::lit(0))).then(reduced).otherwise(functions::null(result));
+    let floats = || functions::convert(values.clone(), input, &DataType::Float64, &blame);
+    let as_result = |floats: pl::Expr| functions::convert(floats, &DataType::Float64, result, &blame);
+    let exact_sum = || values.clone().to_physical().cast(pl::DataType::Int128).sum();
+    Ok(match reduction {
+        Reduction::Sum if input.is_float() => unless_empty(as_result(floats().sum())),
+        Reduction::Sum => unless_empty(functions::narrow_sum(exact_sum(), result, blame)),
+        Reduction::Mean if input.is_decimal() => functions::decimal_mean(exact_sum(), present, input, result, blame),
+        Reduction::Mean if input.is_integer() => values.mean(),
+        Reduction::Mean => floats().mean(),
+        Reduction::Min => values.min(),
+        Reduction::Max => values.max(),
+        Reduction::Var { ddof } => as_result(floats().var(*ddof)),
+        Reduction::Std { ddof } => as_result(floats().std(*ddof)),
+        Reduction::Quantile(share) => as_result(floats().quantile(pl::lit(*share), pl::QuantileMethod::Linear)),
+        Reduction::Skew => as_result(floats().skew(false).fill_nan(functions::null(&DataType::Float64))),
+        Reduction::Kurtosis => as_result(floats().kurtosis(true, false).fill_nan(functions::null(&DataType::Float64))),
+        Reduction::CentralMoment(order) => {
+            as_result((floats() - floats().mean()).pow(pl::lit(f64::from(*order))).mean())
+        }
+        Reduction::Arbitrary | Reduction::Count => values.first_non_null(),
+        Reduction::List => values.drop_nulls().implode(true),
+        Reduction::Cat(separator) => unless_empty(values.str().join(separator, true)),
+    })
+}
+
+fn count(args: &[pl::Expr], distinct: bool) -> Result<pl::Expr> {
+    let complete = || pl::all_horizontal(args.iter().map(|arg| arg.clone().is_not_null()).collect::<Vec<_>>());
+    Ok(match (args, distinct) {
+        ([], _) => pl::len(),
+        ([value], false) => value.clone().count(),
+        // Polars counts null as a value. Taking it off afterwards keeps the reduction one that streams.
+        ([value], true) => value.clone().n_unique() - value.clone().null_count().gt(pl::lit(0)).cast(pl::IDX_DTYPE),
+        (_, false) => complete()?.sum(),
+        (_, true) => {
+            let fields = args.iter().enumerate().map(|(position, arg)| arg.clone().alias(position.to_string()));
+            pl::as_struct(fields.collect()).filter(complete()?).n_unique()
+        }
+    })
+}

@@ -1,0 +1,97 @@
+//! Whether a value is in a set: exactly, or by a Bloom filter.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use polars::prelude as pl;
+use polars::prelude::IntoSeries;
+
+use super::hash;
+use crate::data::{DataType, Result};
+use crate::engine::local::kernel::{Args, elementwise};
+use crate::engine::local::lower::Order;
+use crate::engine::local::{Run, stream};
+use crate::plan::{Membership, Plan};
+
+/// SQL's `IN`: a null in the set makes every miss unknown.
+pub(super) fn among(value: pl::Expr, set: pl::Series) -> Result<pl::Expr> {
+    if set.is_empty() {
+        return Ok(value.clone().is_null().and(value.is_not_null()));
+    }
+    let found = value.is_in(
+        pl::lit(pl::Scalar::new(
+            pl::DataType::List(Box::new(set.dtype().clone())),
+            pl::AnyValue::List(set.drop_nulls()),
+        )),
+        false,
+    );
+    Ok(if set.has_nulls() { found.or(super::null(&DataType::Boolean)) } else { found })
+}
+
+impl Run<'_> {
+    pub(in crate::engine::local) fn member(
+        &mut self,
+        value: pl::Expr,
+        set: &Plan,
+        test: Membership,
+    ) -> Result<pl::Expr> {
+        let Membership::Bloom { capacity, error_rate } = test else {
+            let set = self.distinct_values(set)?;
+            return among(value, set);
+        };
+        let filter = Arc::new(Bloom::new(capacity, error_rate));
+        let filling = filter.clone();
+        stream(self.output(set, Order::Any)?, move |batch| {
+            let values = batch.columns()[0].as_materialized_series().drop_nulls().rechunk();
+            hash::rows(&Args { height: values.len(), series: vec![values] }, 0)?
+                .into_iter()
+                .for_each(|hash| filling.insert(hash));
+            Ok(())
+        })?;
+        Ok(elementwise(vec![value], pl::DataType::Boolean, move |args| {
+            let found: pl::BooleanChunked =
+                hash::rows(args, 0)?.into_iter().map(|hash| filter.contains(hash)).collect();
+            Ok((found & args.series[0].is_not_null()).into_series())
+        }))
+    }
+
+    fn distinct_values(&mut self, set: &Plan) -> Result<pl::Series> {
+        if !self.subqueries.contains_key(&set.id()) {
+            let values = self.collect(&set.distinct(set.columns())?, Order::Any)?;
+            self.subqueries.insert(set.id(), values);
+        }
+        Ok(self.subqueries[&set.id()].frame().columns()[0].as_materialized_series().rechunk())
+    }
+}
+
+struct Bloom {
+    words: Vec<AtomicU64>,
+    probes: u64,
+}
+
+impl Bloom {
+    fn new(capacity: u64, error_rate: f64) -> Self {
+        let words = (Membership::bloom_bits(capacity, error_rate) as usize).div_ceil(64);
+        Self {
+            words: (0..words).map(|_| AtomicU64::new(0)).collect(),
+            probes: (-error_rate.log2()).round().max(1.0) as u64,
+        }
+    }
+
+    fn bits(&self, hash: u64) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        (0..self.probes).map(move |probe| {
+            let bits = hash::mix(hash, probe);
+            (&self.words[((u128::from(bits) * self.words.len() as u128) >> 64) as usize], 1 << (bits % 64))
+        })
+    }
+
+    fn insert(&self, hash: u64) {
+        for (word, bit) in self.bits(hash) {
+            word.fetch_or(bit, Relaxed);
+        }
+    }
+
+    fn contains(&self, hash: u64) -> bool {
+        self.bits(hash).all(|(word, bit)| word.load(Relaxed) & bit != 0)
+    }
+}

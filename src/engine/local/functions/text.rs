@@ -1,0 +1,245 @@
+//! Functions of text. Their logic is the language's own, from `base::text`.
+
+use std::sync::Arc;
+
+use polars::prelude as pl;
+use polars::prelude::{BooleanType, Int64Type, IntoSeries};
+
+use super::{Blame, Call};
+use crate::base::pattern::{Anchor, PatternError};
+use crate::base::text;
+use crate::data::Result;
+use crate::data::series::list_series;
+use crate::engine::local::kernel::{Args, elementwise};
+use crate::plan::{CharClass, Ends, Text};
+
+/// The longest text that padding or repeating may make, which is MaxCompute's limit for a string.
+const MAX_BYTES: usize = 8 << 20;
+
+pub(super) fn call(function: &Text, call: Call) -> pl::Expr {
+    match function {
+        Text::Length => call.arg(0).str().len_chars().cast(pl::DataType::Int64),
+        Text::StartsWith => call.arg(0).str().starts_with(call.arg(1)),
+        Text::EndsWith => call.arg(0).str().ends_with(call.arg(1)),
+        Text::Lower => call.arg(0).str().to_lowercase(),
+        Text::Upper => call.arg(0).str().to_uppercase(),
+        _ => {
+            let (function, blame) = (Arc::new(function.clone()), call.blame);
+            elementwise(call.args, call.expr.dtype().physical(), move |args| run(&function, args, &blame))
+        }
+    }
+}
+
+fn run(function: &Text, args: &Args, blame: &Blame) -> Result<pl::Series> {
+    let subjects = args.texts(0)?;
+    let optional = || (args.series.len() > 1).then(|| args.texts(1)).transpose();
+    let stuck = |error: PatternError| blame.error(error);
+    // Each takes what to do for a row whose text is not null. In it, `?` on another null argument gives null.
+    macro_rules! texts {
+        (|$subject:ident, $row:pat_param, $out:ident| $body:expr) => {
+            args.each_text(|row, $out| {
+                Ok(subjects.get(row).and_then(|$subject| {
+                    let $row = row;
+                    $body;
+                    Some(())
+                }))
+            })
+        };
+    }
+    macro_rules! values {
+        ($kind:ty, |$subject:ident, $row:pat_param| $body:expr) => {
+            args.each::<$kind, _>(|row| {
+                Ok(subjects.get(row).and_then(|$subject| {
+                    let $row = row;
+                    Some($body)
+                }))
+            })
+        };
+    }
+    match function {
+        Text::Capitalize => texts!(|subject, _, out| out.push_str(&text::capitalize(subject))),
+        Text::Title => texts!(|subject, _, out| out.push_str(&text::title(subject))),
+        Text::Swapcase => texts!(|subject, _, out| out.push_str(&text::swapcase(subject))),
+        Text::Is(class) => {
+            let test = class_test(*class);
+            values!(BooleanType, |subject, _| test(subject))
+        }
+        Text::Strip(ends) => {
+            let (removed, left, right) = (optional()?, *ends != Ends::Right, *ends != Ends::Left);
+            texts!(|subject, row, out| out.push_str(text::strip(
+                subject,
+                if let Some(removed) = &removed { Some(removed.get(row)?) } else { None },
+                left,
+                right
+            )))
+        }
+        Text::Pad(ends) => {
+            let (widths, fills) = (args.ints(1)?, args.texts(2)?);
+            args.each_text(|row, out| {
+                let Some(((subject, width), fill)) = subjects.get(row).zip(widths.get(row)).zip(fills.get(row)) else {
+                    return Ok(None);
+                };
+                let Some(width) = bounded(width, fill, blame)? else { return Ok(None) };
+                let missing = width.saturating_sub(subject.chars().count());
+                let before = match ends {
+                    Ends::Left => missing,
+                    Ends::Right => 0,
+                    Ends::Both => missing / 2 + (missing & width & 1),
+                };
+                out.extend(
+                    std::iter::repeat_n(fill, before)
+                        .chain([subject])
+                        .chain(std::iter::repeat_n(fill, missing - before)),
+                );
+                Ok(Some(()))
+            })
+        }
+        Text::Repeat => {
+            let counts = args.ints(1)?;
+            args.each_text(|row, out| {
+                let Some((subject, count)) = subjects.get(row).zip(counts.get(row)) else { return Ok(None) };
+                Ok(bounded(count, subject, blame)?.map(|count| out.extend(std::iter::repeat_n(subject, count))))
+            })
+        }
+        Text::Contains if args.series[1].len() == 1 => {
+            let finder = args.texts(1)?.get(0).map(memchr::memmem::Finder::new);
+            values!(BooleanType, |subject, _| finder.as_ref()?.find(subject.as_bytes()).is_some())
+        }
+        Text::Contains => {
+            let parts = args.texts(1)?;
+            values!(BooleanType, |subject, row| subject.contains(parts.get(row)?))
+        }
+        Text::Find { from_end } => {
+            let (parts, starts, ends) = (args.texts(1)?, args.ints(2)?, args.ints(3)?);
+            values!(Int64Type, |subject, row| text::find(
+                subject,
+                parts.get(row)?,
+                starts.get(row),
+                ends.get(row),
+                *from_end
+            )
+            .map_or(-1, |at| at as i64))
+        }
+        Text::Slice { step } => {
+            let (starts, stops) = (args.ints(1)?, args.ints(2)?);
+            texts!(|subject, row, out| out.push_str(&text::slice(subject, starts.get(row), stops.get(row), *step)))
+        }
+        Text::Replace { limit } => {
+            let (old, new) = (args.texts(1)?, args.texts(2)?);
+            texts!(|subject, row, out| out.push_str(&subject.replacen(old.get(row)?, new.get(row)?, *limit)))
+        }
+        Text::Matches(pattern) => args.each::<BooleanType, _>(|row| {
+            subjects.get(row).map(|subject| pattern.is_match(subject, Anchor::Anywhere).map_err(stuck)).transpose()
+        }),
+        Text::CountMatches(pattern) => args.each::<Int64Type, _>(|row| {
+            subjects
+                .get(row)
+                .map(|subject| {
+                    pattern.matches(subject).try_fold(0, |count, found| found.map(|_| count + 1)).map_err(stuck)
+                })
+                .transpose()
+        }),
+        Text::Extract { pattern, group } => args.each_text(|row, out| {
+            let Some(subject) = subjects.get(row) else { return Ok(None) };
+            let found = pattern.captures(subject, 0, Anchor::Anywhere).map_err(stuck)?;
+            Ok(found.and_then(|found| found.text(*group, subject)).map(|part| out.push_str(part)))
+        }),
+        Text::Substitute { pattern, template, limit, .. } => args.each_text(|row, out| {
+            subjects
+                .get(row)
+                .map(|subject| {
+                    pattern.replace(subject, template, *limit).map(|text| out.push_str(&text)).map_err(stuck)
+                })
+                .transpose()
+        }),
+        Text::Split { limit } => {
+            let (separators, mut items) = (optional()?, Items::default());
+            let lengths: Vec<_> = (0..args.height)
+                .map(|row| match (subjects.get(row)?, separators.as_ref().map(|column| column.get(row))) {
+                    (subject, None) => Some(items.extend(text::split_whitespace(subject, *limit))),
+                    (subject, Some(separator)) => {
+                        Some(items.extend(subject.splitn(limit.saturating_add(1), separator?)))
+                    }
+                })
+                .collect();
+            list_series(items.finish("item"), lengths.into_iter())
+        }
+        Text::ToDict => to_dict(args),
+        Text::Join => {
+            let parts = (1..args.series.len()).map(|position| args.texts(position)).collect::<Result<Vec<_>>>()?;
+            texts!(|separator, row, out| parts
+                .iter()
+                .filter_map(|part| part.get(row))
+                .enumerate()
+                .for_each(|(position, part)| out.extend([if position > 0 { separator } else { "" }, part])))
+        }
+        // What is left is `Concat`: the others were given to Polars.
+        _ => {
+            let parts = (1..args.series.len()).map(|position| args.texts(position)).collect::<Result<Vec<_>>>()?;
+            texts!(|first, row, out| {
+                out.push_str(first);
+                for part in &parts {
+                    out.push_str(part.get(row)?);
+                }
+            })
+        }
+    }
+}
+
+fn class_test(class: CharClass) -> fn(&str) -> bool {
+    match class {
+        CharClass::Alnum => text::is_alnum,
+        CharClass::Alpha => text::is_alpha,
+        CharClass::Decimal => text::is_decimal,
+        CharClass::Digit => text::is_digit,
+        CharClass::Lower => text::is_lower,
+        CharClass::Numeric => text::is_numeric,
+        CharClass::Space => text::is_all_space,
+        CharClass::Title => text::is_title,
+        CharClass::Upper => text::is_upper,
+    }
+}
+
+/// How many copies of `unit` to make, unless they are too many.
+fn bounded(count: i64, unit: &str, blame: &Blame) -> Result<Option<usize>> {
+    let count = if unit.is_empty() { 0 } else { usize::try_from(count).unwrap_or(0) };
+    blame.require(Some(count).filter(|count| count.saturating_mul(unit.len()) <= MAX_BYTES), || {
+        format!("the text would be longer than {MAX_BYTES} bytes")
+    })
+}
+
+fn to_dict(args: &Args) -> Result<pl::Series> {
+    let (subjects, item_separators, key_separators) = (args.texts(0)?, args.texts(1)?, args.texts(2)?);
+    let (mut keys, mut values) = (Items::default(), Items::default());
+    let mut pairs = indexmap::IndexMap::<_, _, foldhash::fast::RandomState>::default();
+    let mut add = |row| {
+        let key_separator = key_separators.get(row)?;
+        pairs.clear();
+        pairs.extend(
+            subjects.get(row)?.split(item_separators.get(row)?).filter_map(|item| item.split_once(key_separator)),
+        );
+        values.extend(pairs.values().copied());
+        Some(keys.extend(pairs.keys().copied()))
+    };
+    let lengths: Vec<_> = (0..args.height).map(&mut add).collect();
+    let parts = [keys.finish("key"), values.finish("value")];
+    list_series(
+        pl::StructChunked::from_series(pl::PlSmallStr::EMPTY, parts[0].len(), parts.iter())?.into_series(),
+        lengths.into_iter(),
+    )
+}
+
+/// The items of all the lists in a batch.
+#[derive(Default)]
+struct Items(polars_arrow::array::MutablePlString);
+
+impl Items {
+    /// Gives how many were added.
+    fn extend<'a>(&mut self, items: impl IntoIterator<Item = &'a str>) -> usize {
+        items.into_iter().map(|item| self.0.push_value(item)).count()
+    }
+
+    fn finish(self, name: &str) -> pl::Series {
+        pl::StringChunked::with_chunk(name.into(), self.0.freeze()).into_series()
+    }
+}

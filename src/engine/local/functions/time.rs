@@ -1,0 +1,110 @@
+//! Functions of dates and times.
+
+use chrono::{DateTime, Local, Months, NaiveDateTime, TimeDelta, TimeZone};
+use polars::prelude as pl;
+use polars::prelude::{Int64Type, IntoSeries};
+
+use super::{Call, convert};
+use crate::base::time_format::{Strftime, Zone};
+use crate::data::{DataType, Datum};
+use crate::engine::local::kernel::{binary, elementwise, flagged, unary};
+use crate::plan::{Time, TimePart, TimeUnit};
+
+const MICROS_A_DAY: i64 = 86_400_000_000;
+/// From the year 1 to the year 9999, which is what a script's `datetime` holds.
+const CALENDAR: std::ops::Range<i64> = -719_162 * MICROS_A_DAY..2_932_897 * MICROS_A_DAY;
+
+fn moment(micros: i64) -> Option<NaiveDateTime> {
+    DateTime::from_timestamp_micros(micros).map(|time| time.naive_utc())
+}
+
+pub(super) fn call(function: &Time, call: Call) -> pl::Expr {
+    let (result, blame) = (call.expr.dtype(), call.blame.clone());
+    let micros = |position| call.arg_as(position, &DataType::Timestamp).to_physical();
+    let from_micros = |micros: pl::Expr| {
+        convert(micros.cast(DataType::Timestamp.physical()), &DataType::Timestamp, result, &call.blame)
+    };
+    match function.clone() {
+        Time::Part(part) => self::part(part, &call).cast(pl::DataType::Int64),
+        Time::Midnight => call.arg(0).cast(pl::DataType::Date).cast(result.physical()),
+        Time::Difference => (micros(0) - micros(1)).floor_div(pl::lit(1000i64)),
+        Time::Shift(unit) => from_micros(elementwise(vec![micros(0), call.arg(1)], pl::DataType::Int64, move |args| {
+            let shift = |micros, count| flagged(shift(micros, unit, count).filter(|moved| CALENDAR.contains(moved)));
+            let explain = |micros, count| {
+                let (time, unit) = (moment(micros).unwrap_or_default(), format!("{unit:?}").to_lowercase());
+                blame.fail(format_args!("{time} + {unit}({count}) lies outside the years 1 to 9999"))
+            };
+            Ok(binary::<_, Int64Type>(args.series[0].i64()?, args.series[1].i64()?, shift, explain)?.into_series())
+        })),
+        Time::Epoch => elementwise(vec![micros(0)], pl::DataType::Int64, |args| {
+            Ok(unary::<_, Int64Type>(
+                args.series[0].i64()?,
+                |micros| flagged(moment(micros).and_then(epoch_seconds)),
+                |_| Ok(()),
+            )?
+            .into_series())
+        }),
+        Time::Format(format) => {
+            let format = Strftime::new(&format);
+            elementwise(vec![micros(0)], pl::DataType::String, move |args| {
+                let times = args.ints(0)?;
+                args.each_text(|row, text| {
+                    Ok(times.get(row).and_then(moment).map(|time| format.write(&time, Zone::default(), text)))
+                })
+            })
+        }
+        Time::Parse { format, parser } => {
+            from_micros(elementwise(call.args.clone(), pl::DataType::Int64, move |args| {
+                let texts = args.texts(0)?;
+                args.each::<Int64Type, _>(|row| {
+                    let Some(text) = texts.get(row) else { return Ok(None) };
+                    match parser.parse(text) {
+                        Ok(parsed) => Ok(Some(parsed.moment.and_utc().timestamp_micros())),
+                        Err(error) => blame
+                            .fail(error.message(text, &format, |text| Datum::Text(text.into()).quoted()))
+                            .map(|()| None),
+                    }
+                })
+            }))
+        }
+    }
+}
+
+fn part(part: TimePart, call: &Call) -> pl::Expr {
+    let (date, time) = (call.arg(0).dt(), || call.arg_as(0, &DataType::Timestamp).dt());
+    match part {
+        TimePart::Year => date.year(),
+        TimePart::Month => date.month(),
+        TimePart::Day => date.day(),
+        TimePart::Weekday => date.weekday() - pl::lit(1),
+        TimePart::WeekOfYear => date.week(),
+        TimePart::DayOfYear => date.ordinal_day(),
+        TimePart::Hour => time().hour(),
+        TimePart::Minute => time().minute(),
+        TimePart::Second => time().second(),
+        TimePart::Microsecond => time().microsecond(),
+    }
+}
+
+fn shift(micros: i64, unit: TimeUnit, count: i64) -> Option<i64> {
+    let length = match unit {
+        TimeUnit::Year => return shift(micros, TimeUnit::Month, count.checked_mul(12)?),
+        TimeUnit::Month => {
+            let (time, months) = (moment(micros)?, Months::new(count.unsigned_abs().try_into().ok()?));
+            let moved = if count < 0 { time.checked_sub_months(months) } else { time.checked_add_months(months) };
+            return Some(moved?.and_utc().timestamp_micros());
+        }
+        TimeUnit::Day => MICROS_A_DAY,
+        TimeUnit::Hour => 3_600_000_000,
+        TimeUnit::Minute => 60_000_000,
+        TimeUnit::Second => 1_000_000,
+        TimeUnit::Millisecond => 1_000,
+    };
+    micros.checked_add(count.checked_mul(length)?)
+}
+
+/// A time that the clocks skipped is read with the offset that held before they did.
+fn epoch_seconds(time: NaiveDateTime) -> Option<i64> {
+    let seconds = |time| Local.from_local_datetime(&time).earliest().map(|time| time.timestamp());
+    seconds(time).or_else(|| Some(seconds(time.checked_sub_signed(TimeDelta::days(1))?)? + 86_400))
+}

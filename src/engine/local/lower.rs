@@ -1,0 +1,216 @@
+//! Turns each node of a plan into Polars' operations.
+
+use polars::prelude as pl;
+
+use super::scope::Scope;
+use super::{Name, Run, read, read_all};
+use crate::data::Result;
+use crate::plan::{Expr, Extent, Node, Plan, SortKey};
+
+/// The most rows that come back from a group-by in the order of their keys.
+const SMALL: usize = 10_000;
+
+/// How much the consumer cares in what order the rows come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    Any,
+    /// The same in every run, wherever that is cheap.
+    Stable,
+    /// The same in every run, whatever it costs.
+    Exact,
+}
+
+#[derive(Clone)]
+pub struct Demand {
+    pub order: Order,
+    /// Conditions on the plan's own columns by which the consumer will filter. A scan uses them to skip partitions.
+    pub conditions: Vec<Expr>,
+}
+
+impl Demand {
+    pub fn order(order: Order) -> Self {
+        Self { order, conditions: Vec::new() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Relation {
+    /// It may have more columns than those named, which Polars prunes.
+    pub frame: pl::LazyFrame,
+    pub columns: Vec<Name>,
+    /// A guess at how many rows there are.
+    pub rows: Option<u64>,
+    /// The keys of a group-by, whose rows come in no order. Sorting by them is put off, since a filter may yet
+    /// make the result small, or a slice turn the sort into a top-k.
+    pub unsorted_keys: Vec<Name>,
+}
+
+impl Relation {
+    pub fn new(frame: pl::LazyFrame, columns: Vec<Name>, rows: Option<u64>) -> Self {
+        Self { frame, columns, rows, unsorted_keys: Vec::new() }
+    }
+
+    /// Does the sort that was put off, as far as `order` asks for it.
+    pub fn settle(mut self, order: Order) -> Self {
+        let keys = std::mem::take(&mut self.unsorted_keys);
+        self.frame = match order {
+            _ if keys.is_empty() => self.frame,
+            Order::Any => self.frame,
+            Order::Exact => self.frame.sort_by_exprs(read_all(&keys), Default::default()),
+            Order::Stable => {
+                let needed: indexmap::IndexSet<_> = self.columns.iter().chain(&keys).collect();
+                let frame = self.frame.select(needed.into_iter().map(read).collect::<Vec<_>>());
+                let sort = move |rows: pl::DataFrame| {
+                    if rows.height() <= SMALL { rows.sort(keys.clone(), Default::default()) } else { Ok(rows) }
+                };
+                frame.map(sort, pl::OptFlags::empty(), None, Some("sort if small"))
+            }
+        };
+        self
+    }
+
+    /// Nothing but its columns, under `names`.
+    pub fn renamed(&self, names: &[Name]) -> pl::LazyFrame {
+        let renamed = self.columns.iter().zip(names).map(|(column, name)| read(column).alias(name.clone()));
+        self.frame.clone().select(renamed.collect::<Vec<_>>())
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn lower(&mut self, plan: &Plan, demand: Demand) -> Result<Relation> {
+        self.monitor.check()?;
+        match self.sharing.slot(plan) {
+            Some(slot) => self.stored(plan, slot),
+            None => self.lower_node(plan, demand),
+        }
+        .map_err(|error| error.at(plan.site()))
+    }
+
+    pub(super) fn lower_node(&mut self, plan: &Plan, demand: Demand) -> Result<Relation> {
+        let order = demand.order;
+        match plan.node() {
+            Node::Scan(source) => self.scan(plan, source, &demand.conditions),
+            Node::Project { input, values } => {
+                let (mut scope, values) = Scope::open(self, input, values.iter(), Demand::order(order))?;
+                let columns = scope.columns(&values)?;
+                Ok(scope.close(columns))
+            }
+            Node::Filter { input, predicate } => self.filter(input, predicate, demand),
+            Node::Sort { input, keys } => {
+                let sorted = self.sort(input, keys, order)?;
+                Ok(self
+                    .options
+                    .sort_limit
+                    .map_or(sorted.clone(), |count| slice(sorted, Extent::Range { offset: 0, count: Some(count) })))
+            }
+            Node::Slice { input, extent } => {
+                let rows = match input.node() {
+                    Node::Sort { input, keys } => self.sort(input, keys, Order::Stable)?,
+                    _ => self.lower(input, Demand::order(order.max(Order::Stable)))?.settle(Order::Exact),
+                };
+                Ok(slice(rows, *extent))
+            }
+            Node::Aggregate { input, keys, reductions } => self.aggregate(input, keys, reductions, order),
+            Node::Join { left, right, kind, conditions, outputs, broadcast } => self.join(
+                &super::join::Join { sides: [left, right], kind: *kind, conditions, outputs, broadcast: *broadcast },
+                &demand,
+            ),
+            Node::Union { inputs } => self.union(plan, inputs, &demand),
+            Node::Explode { input, lists, keep_empty } => self.explode(input, lists, *keep_empty, order),
+            Node::Resample { input, size, weight, seed } => self.resample(input, size, weight.as_ref(), *seed),
+            Node::Reshuffle { input, order: within, .. } if within.is_empty() => {
+                self.lower(input, Demand::order(order))
+            }
+            Node::Reshuffle { input, keys, order: within } => {
+                let keys = keys.iter().filter(|key| !key.dtype().is_nested()).cloned().map(Expr::ascending);
+                self.sort(input, &keys.chain(within.iter().cloned()).collect::<Vec<_>>(), order)
+            }
+            Node::Cache { slot, .. } => self.stored(plan, slot),
+        }
+    }
+
+    /// The input with `extra` expressions computed: the relation has the input's columns, and theirs come apart.
+    pub(super) fn beside(&mut self, input: &Plan, extra: &[&Expr], order: Order) -> Result<(Relation, Vec<Name>)> {
+        let own: Vec<_> = input.columns().into_iter().map(|column| column.expr).collect();
+        let (mut scope, exprs) =
+            Scope::open(self, input, own.iter().chain(extra.iter().copied()), Demand::order(order))?;
+        let mut columns = scope.columns(&exprs)?;
+        let extra = columns.split_off(own.len());
+        Ok((scope.close(columns), extra))
+    }
+
+    fn filter(&mut self, input: &Plan, predicate: &Expr, mut demand: Demand) -> Result<Relation> {
+        let own: Vec<_> = input.columns().into_iter().map(|column| column.expr).collect();
+        let inherited = demand
+            .conditions
+            .iter()
+            .filter_map(|condition| condition.with_columns(|position| Some(own[position].clone())));
+        demand.conditions = predicate.conjuncts().into_iter().chain(inherited).collect();
+        let (mut scope, exprs) = Scope::open(self, input, own.iter().chain([predicate]), demand)?;
+        let columns = scope.columns(&exprs[..own.len()])?;
+        scope.filter(&exprs[own.len()].conjuncts())?;
+        Ok(scope.close(columns))
+    }
+
+    fn sort(&mut self, input: &Plan, keys: &[SortKey], order: Order) -> Result<Relation> {
+        let (mut rows, mut by) = self.beside(input, &keys.iter().map(|key| &key.expr).collect::<Vec<_>>(), order)?;
+        by.append(&mut rows.unsorted_keys);
+        let descending = keys.iter().map(|key| key.descending).chain(std::iter::repeat(false));
+        let mut directions = indexmap::IndexMap::new();
+        for (name, descending) in by.into_iter().zip(descending) {
+            directions.entry(name).or_insert(descending);
+        }
+        let options = pl::SortMultipleOptions::default()
+            .with_order_descending_multi(directions.values().copied())
+            .with_nulls_last_multi(directions.values().copied())
+            .with_maintain_order(order > Order::Any);
+        rows.frame = rows.frame.sort_by_exprs(directions.keys().map(read).collect::<Vec<_>>(), options);
+        Ok(rows)
+    }
+
+    fn union(&mut self, plan: &Plan, inputs: &[Plan], demand: &Demand) -> Result<Relation> {
+        let names = self.fresh_names(plan.schema().len());
+        let (mut frames, mut rows) = (Vec::new(), Some(0u64));
+        for input in inputs {
+            let moved = demand
+                .conditions
+                .iter()
+                .filter_map(|condition| condition.with_columns(|position| Some(input.column_at(position).expr)));
+            let part =
+                self.lower(input, Demand { order: demand.order, conditions: moved.collect() })?.settle(demand.order);
+            rows = rows.zip(part.rows).map(|(before, more)| before.saturating_add(more));
+            frames.push(part.renamed(&names));
+        }
+        Ok(Relation::new(pl::concat(frames, pl::UnionArgs::default())?, names, rows))
+    }
+
+    fn explode(&mut self, input: &Plan, lists: &[Expr], keep_empty: bool, order: Order) -> Result<Relation> {
+        let (rows, lists) = self.beside(input, &lists.iter().collect::<Vec<_>>(), order)?;
+        let (rows, items) = (rows.with_kept(&lists).settle(order), self.fresh_names(lists.len()));
+        let copies: Vec<_> = lists.iter().zip(&items).map(|(list, item)| read(list).alias(item.clone())).collect();
+        let options = pl::ExplodeOptions { empty_as_null: keep_empty, keep_nulls: keep_empty };
+        let frame = rows.frame.with_columns(copies).explode(pl::by_name(items.clone(), true, false), options);
+        Ok(Relation::new(frame, [&rows.columns[..input.schema().len()], &items].concat(), None))
+    }
+}
+
+impl Relation {
+    /// With more of its frame's columns named, so that they survive [`Self::settle`].
+    pub fn with_kept(mut self, more: &[Name]) -> Self {
+        self.columns.extend_from_slice(more);
+        self
+    }
+}
+
+fn slice(mut rows: Relation, extent: Extent) -> Relation {
+    let narrow = |count: u64| pl::IdxSize::try_from(count).unwrap_or(pl::IdxSize::MAX);
+    let (frame, count) = match extent {
+        Extent::Range { offset, count } => {
+            (rows.frame.slice(narrow(offset).into(), narrow(count.unwrap_or(u64::MAX))), count)
+        }
+        Extent::Last(count) => (rows.frame.tail(narrow(count)), Some(count)),
+    };
+    rows.frame = frame;
+    rows.rows = rows.rows.into_iter().chain(count).min();
+    rows
+}

@@ -1,0 +1,134 @@
+//! Runs a plan on Polars' streaming engine.
+//!
+//! Polars does the scans, joins, groups and sorts. Where its meaning differs from ours, as with overflow, casts
+//! and text, [`functions`] supplies a kernel. Polars never sees a user's column name: each column gets a fresh
+//! one, so nothing can clash or be read as a pattern.
+
+mod aggregate;
+mod functions;
+mod join;
+mod kernel;
+mod lower;
+mod resample;
+mod scan;
+mod scope;
+mod sharing;
+mod stored;
+mod window;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use polars::prelude as pl;
+
+use self::lower::{Demand, Order};
+pub(super) use self::sharing::Sharing;
+use super::monitor::Monitor;
+use super::{Outcome, RunOptions, Task};
+use crate::data::{Batch, Error, Result};
+use crate::files::{self, FileSource};
+use crate::plan::{Plan, PlanId};
+use crate::warehouse::{Snapshot, Warehouse};
+
+/// A column's name inside Polars.
+type Name = pl::PlSmallStr;
+
+pub(super) struct Run<'a> {
+    warehouse: &'a Warehouse,
+    options: &'a RunOptions,
+    monitor: Arc<Monitor>,
+    sharing: &'a Sharing,
+    names: usize,
+    /// The results of the plans that expressions consult.
+    subqueries: HashMap<PlanId, Batch>,
+    /// What has been read. Holding a snapshot keeps its files in place.
+    snapshots: Vec<Snapshot>,
+    files: Vec<Arc<FileSource>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(warehouse: &'a Warehouse, options: &'a RunOptions, monitor: Arc<Monitor>, sharing: &'a Sharing) -> Self {
+        Self {
+            warehouse,
+            options,
+            monitor,
+            sharing,
+            names: 0,
+            subqueries: HashMap::default(),
+            snapshots: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    pub fn perform(mut self, task: &Task) -> Result<Outcome> {
+        let monitor = self.monitor.clone();
+        let cancelled = move || monitor.is_cancelled();
+        let outcome = match task {
+            Task::Collect(plan) => self.collect(plan, Order::Stable).map(Outcome::Rows),
+            Task::WriteTable(plan, request) => self
+                .output(plan, Order::Stable)
+                .and_then(|rows| self.warehouse.write(request, rows, plan.schema(), &cancelled))
+                .map(|_| Outcome::Written),
+            Task::WriteFile(plan, target) => self
+                .output(plan, Order::Stable)
+                .and_then(|rows| files::write(target, rows, plan.schema(), &cancelled))
+                .map(|_| Outcome::Written),
+        };
+        outcome.map_err(|error| self.explain(error))
+    }
+
+    fn collect(&mut self, plan: &Plan, order: Order) -> Result<Batch> {
+        Ok(Batch::from_frame(plan.schema().clone(), execute(self.output(plan, order)?)?))
+    }
+
+    /// The plan's rows under the user's names.
+    fn output(&mut self, plan: &Plan, order: Order) -> Result<pl::LazyFrame> {
+        let rows = self.lower(plan, Demand::order(order))?.settle(order);
+        let named = rows.columns.iter().zip(plan.schema().names()).map(|(column, name)| read(column).alias(name));
+        Ok(rows.frame.select(named.collect::<Vec<_>>()))
+    }
+
+    fn subquery(&mut self, plan: &Plan) -> Result<Batch> {
+        if !self.subqueries.contains_key(&plan.id()) {
+            let rows = self.collect(plan, Order::Any)?;
+            self.subqueries.insert(plan.id(), rows);
+        }
+        Ok(self.subqueries[&plan.id()].clone())
+    }
+
+    fn fresh_name(&mut self) -> Name {
+        self.names += 1;
+        format!("\0{}", self.names).into()
+    }
+
+    fn fresh_names(&mut self, count: usize) -> Vec<Name> {
+        (0..count).map(|_| self.fresh_name()).collect()
+    }
+
+    /// Lets each source say whether it is the cause.
+    fn explain(&self, error: Error) -> Error {
+        let error = self.snapshots.iter().fold(error, |error, snapshot| snapshot.explain(error));
+        self.files.iter().fold(error, |error, file| file.explain(error))
+    }
+}
+
+/// Unlike `col`, never a wildcard or a pattern.
+fn read(name: &Name) -> pl::Expr {
+    pl::Expr::Column(name.clone())
+}
+
+fn read_all(names: &[Name]) -> Vec<pl::Expr> {
+    names.iter().map(read).collect()
+}
+
+fn execute(query: pl::LazyFrame) -> Result<pl::DataFrame> {
+    // What is shared has been found already, on the plan, where it is cheap to see.
+    let query = query.with_comm_subplan_elim(false).with_comm_subexpr_elim(false);
+    Ok(query.collect_with_engine(pl::Engine::Streaming)?.unwrap_single())
+}
+
+/// Gives `consume` the rows in order, a batch at a time.
+fn stream(query: pl::LazyFrame, consume: impl Fn(pl::DataFrame) -> Result<()> + Send + Sync + 'static) -> Result<()> {
+    let callback = pl::PlanCallback::new(move |batch| Ok(consume(batch).map(|()| false)?));
+    execute(query.sink_batches(callback, true, None)?).map(drop)
+}

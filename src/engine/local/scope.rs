@@ -1,0 +1,292 @@
+//! Evaluates a graph of expressions over one relation.
+//!
+//! Polars' expressions are trees. A part that is used twice, nests too deep or needs all the rows therefore
+//! becomes a temporary column, and the temporaries are computed in as few stages as their dependencies allow.
+
+use foldhash::HashMap;
+use polars::prelude as pl;
+
+use super::lower::{Demand, Order, Relation};
+use super::{Name, Run, functions, read, window};
+use crate::data::{DataType, Result};
+use crate::plan::{Expr, ExprKind, Flattened, Frame, Function, Plan, PlanId, Window, WindowFunction};
+
+/// Polars evaluates expressions by recursion, on small stacks.
+const MAX_DEPTH: usize = 24;
+
+pub struct Scope<'r, 'a> {
+    run: &'r mut Run<'a>,
+    rows: Relation,
+    inputs: HashMap<PlanId, Vec<Name>>,
+    facts: HashMap<Expr, Facts>,
+    /// What can fail is lowered once for each guard; the rest once.
+    lowered: HashMap<(Expr, Guard), Lowered>,
+    stages: Vec<Vec<pl::Expr>>,
+    row_number: Option<Name>,
+}
+
+#[derive(Clone, Copy)]
+struct Facts {
+    shared: bool,
+    can_fail: bool,
+}
+
+/// A boolean column that is true for the rows on which a branch is taken, and the stage that makes it.
+type Guard = Option<(Name, usize)>;
+
+#[derive(Clone)]
+struct Lowered {
+    expr: pl::Expr,
+    /// How many stages must have run before it can be evaluated.
+    stage: usize,
+    depth: usize,
+}
+
+impl Lowered {
+    fn leaf(expr: pl::Expr, stage: usize) -> Self {
+        Self { expr, stage, depth: 0 }
+    }
+
+    fn over<'a>(expr: pl::Expr, parts: impl IntoIterator<Item = &'a Lowered>) -> Self {
+        let (stage, depth) =
+            parts.into_iter().fold((0, 0), |most, part| (most.0.max(part.stage), most.1.max(part.depth)));
+        Self { expr, stage, depth: depth + 1 }
+    }
+}
+
+impl<'r, 'a> Scope<'r, 'a> {
+    /// Lowers `input` for the sake of `exprs`, which come back in the form that the scope evaluates.
+    pub fn open<'e>(
+        run: &'r mut Run<'a>,
+        input: &Plan,
+        exprs: impl Iterator<Item = &'e Expr>,
+        demand: Demand,
+    ) -> Result<(Self, Vec<Expr>)> {
+        let mut flattened = Flattened::new(input);
+        let exprs = flattened.inline(exprs);
+        let mut demand = Demand { conditions: flattened.inline(&demand.conditions), ..demand };
+        let mut settled = Order::Any;
+        for part in Expr::parts(&exprs) {
+            if let ExprKind::Window(window) = part.kind() {
+                // A window sees every row, those that a filter above will drop too.
+                demand.conditions.clear();
+                settled = settled.max(if is_row_number(window, part) { Order::Exact } else { demand.order });
+            }
+        }
+        demand.order = demand.order.max(settled);
+        let base = flattened.base();
+        let mut rows = run.lower(base, demand)?;
+        if settled > Order::Any {
+            rows = rows.settle(settled);
+        }
+        let inputs = [(base.id(), rows.columns.clone())];
+        Ok((Self::new(run, rows, inputs, &exprs), exprs))
+    }
+
+    /// `inputs` say which columns of `rows` are those of each plan that `exprs` read.
+    pub fn new(
+        run: &'r mut Run<'a>,
+        rows: Relation,
+        inputs: impl IntoIterator<Item = (PlanId, Vec<Name>)>,
+        exprs: &[Expr],
+    ) -> Self {
+        let mut facts = HashMap::default();
+        for expr in exprs {
+            survey(expr, &mut facts);
+        }
+        Self {
+            run,
+            rows,
+            inputs: inputs.into_iter().collect(),
+            facts,
+            lowered: HashMap::default(),
+            stages: Vec::new(),
+            row_number: None,
+        }
+    }
+
+    /// Makes each expression a column.
+    pub fn columns(&mut self, exprs: &[Expr]) -> Result<Vec<Name>> {
+        exprs.iter().map(|expr| self.lower(expr, &None).map(|lowered| self.store(lowered).0)).collect()
+    }
+
+    /// Keeps the rows that meet every condition. One that can fail sees only rows that met those before it.
+    pub fn filter(&mut self, conditions: &[Expr]) -> Result<()> {
+        // A window must see the rows before any of the conditions has thinned them.
+        for window in Expr::parts(conditions).filter(|part| matches!(part.kind(), ExprKind::Window(_))) {
+            self.lower(window, &None)?;
+        }
+        for condition in conditions {
+            let mut test = self.lower(condition, &None)?;
+            if self.facts[condition].can_fail {
+                // Polars would merge it with the filters below. It does not move a filter past the column that it reads.
+                test = self.stored(test);
+            }
+            self.flush();
+            self.rows.frame = std::mem::take(&mut self.rows.frame).filter(test.expr);
+        }
+        Ok(())
+    }
+
+    pub fn close(mut self, columns: Vec<Name>) -> Relation {
+        self.flush();
+        Relation { columns, ..self.rows }
+    }
+
+    fn flush(&mut self) {
+        let stages = self.stages.iter_mut().map(std::mem::take).filter(|stage| !stage.is_empty());
+        self.rows.frame = stages.fold(std::mem::take(&mut self.rows.frame), pl::LazyFrame::with_columns);
+    }
+
+    /// The column that holds the value, and the stage after which it exists.
+    fn store(&mut self, value: Lowered) -> (Name, usize) {
+        if let pl::Expr::Column(name) = value.expr {
+            return (name, value.stage);
+        }
+        let name = self.run.fresh_name();
+        self.stages.resize_with(self.stages.len().max(value.stage + 1), Vec::new);
+        self.stages[value.stage].push(value.expr.alias(name.clone()));
+        (name, value.stage + 1)
+    }
+
+    fn stored(&mut self, value: Lowered) -> Lowered {
+        let (name, stage) = self.store(value);
+        Lowered::leaf(read(&name), stage)
+    }
+
+    fn lower(&mut self, expr: &Expr, guard: &Guard) -> Result<Lowered> {
+        let Facts { shared, can_fail } = self.facts[expr];
+        let key = (expr.clone(), guard.clone().filter(|_| can_fail));
+        if let Some(known) = self.lowered.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut lowered = self.lower_part(expr, &key.1).map_err(|error| error.at(expr.site()))?;
+        if (shared && lowered.depth > 0) || lowered.depth > MAX_DEPTH {
+            lowered = self.stored(lowered);
+        }
+        self.lowered.insert(key, lowered.clone());
+        Ok(lowered)
+    }
+
+    fn lower_part(&mut self, expr: &Expr, guard: &Guard) -> Result<Lowered> {
+        let constant = |value| Ok(Lowered::leaf(functions::constant(value, expr.dtype())?, 0));
+        match expr.kind() {
+            ExprKind::Column { plan, position } => Ok(Lowered::leaf(read(&self.inputs[&plan.id()][*position]), 0)),
+            ExprKind::Literal(value) => constant(value),
+            ExprKind::Scalar { plan, position } => constant(&self.run.subquery(plan)?.column(*position)?[0]),
+            ExprKind::Member { set, test } => {
+                let value = self.lower(&expr.args()[0], guard)?;
+                Ok(Lowered::over(self.run.member(value.expr.clone(), set, *test)?, [&value]))
+            }
+            ExprKind::Window(window) => self.window(expr, window),
+            ExprKind::Call(function) => {
+                let mut args = self.arguments(expr, function, guard)?;
+                if let (Some((taken, stage)), true) = (guard, fails_by_itself(expr, function)) {
+                    for (arg, typed) in args
+                        .iter_mut()
+                        .zip(expr.args())
+                        .filter(|(_, typed)| typed.constant().is_none() || expr.args().len() == 1)
+                    {
+                        let masked =
+                            pl::when(read(taken)).then(arg.expr.clone()).otherwise(functions::null(typed.dtype()));
+                        *arg = Lowered { expr: masked, stage: arg.stage.max(*stage), depth: arg.depth + 1 };
+                    }
+                }
+                let exprs = args.iter().map(|arg| arg.expr.clone()).collect();
+                Ok(Lowered::over(functions::call(expr, function, exprs, self.run.options.strict)?, &args))
+            }
+            ExprKind::Reduce { .. } => Err(crate::data::Error::expression("a reduction cannot be used here")),
+        }
+    }
+
+    /// Lowers a call's arguments. Those that a row may not reach get a guard of their own, if they can fail.
+    fn arguments(&mut self, call: &Expr, function: &Function, guard: &Guard) -> Result<Vec<Lowered>> {
+        let args = call.args();
+        let lazy = matches!(function, Function::Case | Function::And | Function::Or | Function::Coalesce);
+        let Some(last_risk) = args.iter().rposition(|arg| self.facts[arg].can_fail).filter(|_| lazy) else {
+            return args.iter().map(|arg| self.lower(arg, guard)).collect();
+        };
+        let (mut lowered, mut undecided) = (Vec::<Lowered>::new(), guard.clone());
+        for (position, arg) in args.iter().enumerate() {
+            let is_branch = matches!(function, Function::Case) && position % 2 == 1;
+            let mut reached = undecided.clone();
+            if let (Some(previous), true) =
+                (lowered.last_mut(), position <= last_risk && (is_branch || !matches!(function, Function::Case)))
+            {
+                *previous = self.stored(previous.clone());
+                let decides = match function {
+                    Function::And => previous.expr.clone().eq_missing(pl::lit(false)),
+                    Function::Coalesce => previous.expr.clone().is_not_null(),
+                    _ => previous.expr.clone().eq_missing(pl::lit(true)),
+                };
+                let (before, stage) = (undecided, previous.stage);
+                undecided = self.narrowed(&before, decides.clone().not(), stage);
+                reached = if is_branch { self.narrowed(&before, decides, stage) } else { undecided.clone() };
+            }
+            lowered.push(self.lower(arg, &reached)?);
+        }
+        Ok(lowered)
+    }
+
+    fn narrowed(&mut self, guard: &Guard, condition: pl::Expr, stage: usize) -> Guard {
+        Some(self.store(match guard {
+            Some((outer, ready)) => Lowered::leaf(read(outer).and(condition), stage.max(*ready)),
+            None => Lowered::leaf(condition, stage),
+        }))
+    }
+
+    fn window(&mut self, expr: &Expr, window: &Window) -> Result<Lowered> {
+        let mut args = Vec::new();
+        for arg in expr.args() {
+            let lowered = self.lower(arg, &None)?;
+            args.push(self.stored(lowered));
+        }
+        let exprs: Vec<_> = args.iter().map(|arg| arg.expr.clone()).collect();
+        let blame = functions::Blame::new(expr, self.run.options.strict);
+        let (values, partition, _) = window.split(&exprs);
+        let computed = match &window.function {
+            _ if is_row_number(window, expr) => {
+                return Ok(Lowered::over(self.row_number().cast(DataType::Int64.physical()), []));
+            }
+            WindowFunction::Reduce { reduction, distinct, frame: Frame::WHOLE } => {
+                let input = window.split(expr.args()).0.first().map(Expr::dtype);
+                let reduced = super::aggregate::reduce(reduction, *distinct, values, input, expr.dtype(), blame)?;
+                if partition.is_empty() { reduced } else { reduced.over(partition)? }
+            }
+            _ if exprs.is_empty() => window::compute(expr, window, vec![self.row_number()], blame),
+            _ => window::compute(expr, window, exprs, blame),
+        };
+        Ok(self.stored(Lowered::over(computed, &args)))
+    }
+
+    fn row_number(&mut self) -> pl::Expr {
+        read(self.row_number.get_or_insert_with(|| {
+            let name = self.run.fresh_name();
+            self.rows.frame = std::mem::take(&mut self.rows.frame).with_row_index(name.clone(), Some(1));
+            name
+        }))
+    }
+}
+
+fn is_row_number(window: &Window, expr: &Expr) -> bool {
+    window.function == WindowFunction::RowNumber && expr.args().is_empty()
+}
+
+fn fails_by_itself(call: &Expr, function: &Function) -> bool {
+    function.can_fail(&call.args().iter().map(Expr::dtype).collect::<Vec<_>>(), call.dtype())
+}
+
+/// Finds out which parts are used more than once and which can fail. Gives the latter for `expr`.
+fn survey(expr: &Expr, facts: &mut HashMap<Expr, Facts>) -> bool {
+    if let Some(known) = facts.get_mut(expr) {
+        known.shared = true;
+        return known.can_fail;
+    }
+    let below = expr.args().iter().filter(|arg| survey(arg, facts)).count() > 0;
+    let can_fail = match expr.kind() {
+        ExprKind::Window(_) => false,
+        _ => below || expr.function().is_some_and(|function| fails_by_itself(expr, function)),
+    };
+    facts.insert(expr.clone(), Facts { shared: false, can_fail });
+    can_fail
+}

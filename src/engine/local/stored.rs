@@ -1,0 +1,110 @@
+//! Results that are kept for reuse: in memory while they are small, in unnamed temporary files beyond that.
+
+use std::fs::File;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use polars::prelude as pl;
+use polars::prelude::{IntoLazy, SerWriter};
+
+use super::lower::{Demand, Order, Relation};
+use super::{Name, Run, stream};
+use crate::data::Result;
+use crate::plan::{Node, Plan, Slot};
+use crate::warehouse::Snapshot;
+
+const IN_MEMORY_BYTES: usize = 256 << 20;
+
+struct Stored {
+    frame: pl::LazyFrame,
+    columns: Vec<Name>,
+    rows: u64,
+    /// The tables that it was computed from.
+    sources: Vec<Snapshot>,
+}
+
+#[derive(Default)]
+struct Spool {
+    held: Option<pl::DataFrame>,
+    held_bytes: usize,
+    files: Vec<File>,
+    rows: u64,
+}
+
+impl Run<'_> {
+    /// The plan's rows from `slot`, computed first if they are not there or their tables have been overwritten.
+    pub(super) fn stored(&mut self, plan: &Plan, slot: &Slot) -> Result<Relation> {
+        // Held while computing, so that other jobs wait for the result instead of computing it too.
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let stored = match slot.clone().and_then(|kept| kept.downcast::<Stored>().ok()) {
+            Some(kept) if !self.any_replaced(&kept.sources)? => kept,
+            _ => Arc::new(self.store(plan)?),
+        };
+        *slot = Some(stored.clone());
+        self.snapshots.extend(stored.sources.iter().cloned());
+        let names = self.fresh_names(stored.columns.len());
+        let rows = Relation::new(
+            self.count(stored.frame.clone(), Some(stored.rows)),
+            stored.columns.clone(),
+            Some(stored.rows),
+        );
+        Ok(Relation::new(rows.renamed(&names), names, rows.rows))
+    }
+
+    fn any_replaced(&self, sources: &[Snapshot]) -> Result<bool> {
+        sources.iter().try_fold(false, |found, source| Ok(found || source.is_replaced()?))
+    }
+
+    fn store(&mut self, plan: &Plan) -> Result<Stored> {
+        let read_before = self.snapshots.len();
+        let rows = match plan.node() {
+            Node::Cache { input, .. } => self.lower(input, Demand::order(Order::Stable))?,
+            _ => self.lower_node(plan, Demand::order(Order::Stable))?,
+        };
+        let columns: Vec<Name> = (0..plan.schema().len()).map(|position| position.to_string().into()).collect();
+        let spool = Arc::new(Mutex::new(Spool::default()));
+        let filling = spool.clone();
+        stream(rows.settle(Order::Stable).renamed(&columns), move |batch| {
+            filling.lock().unwrap_or_else(PoisonError::into_inner).push(batch)
+        })?;
+
+        let mut spool = std::mem::take(&mut *spool.lock().unwrap_or_else(PoisonError::into_inner));
+        let frame = if spool.files.is_empty() {
+            let types = plan.schema().fields().iter().map(|field| field.dtype.physical());
+            spool
+                .held
+                .unwrap_or_else(|| pl::DataFrame::empty_with_schema(&columns.iter().cloned().zip(types).collect()))
+                .lazy()
+        } else {
+            spool.spill()?;
+            pl::LazyFrame::scan_ipc_sources(
+                pl::ScanSources::Files(spool.files.into()),
+                Default::default(),
+                Default::default(),
+            )?
+        };
+        let sources = self.snapshots.split_off(read_before);
+        Ok(Stored { frame, columns, rows: spool.rows, sources })
+    }
+}
+
+impl Spool {
+    fn push(&mut self, batch: pl::DataFrame) -> Result<()> {
+        self.rows += batch.height() as u64;
+        self.held_bytes += batch.estimated_size();
+        match &mut self.held {
+            Some(held) => drop(held.vstack_mut_owned(batch)?),
+            None => self.held = Some(batch),
+        }
+        if self.held_bytes > IN_MEMORY_BYTES { self.spill() } else { Ok(()) }
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        if let Some(mut held) = self.held.take() {
+            let mut file = tempfile::tempfile()?;
+            pl::IpcWriter::new(std::io::BufWriter::new(&mut file)).finish(&mut held)?;
+            self.files.push(file);
+            self.held_bytes = 0;
+        }
+        Ok(())
+    }
+}
