@@ -7,7 +7,23 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-CATEGORIES = "bikes books cameras coffee games garden kitchen lamps music paint pets shoes tents tools toys".split()
+CATEGORIES = [
+    "bikes",
+    "books",
+    "cameras",
+    "coffee",
+    "games",
+    "garden",
+    "kitchen",
+    "lamps",
+    "music",
+    "paint",
+    "pets",
+    "shoes",
+    "tents",
+    "tools",
+    "toys",
+]
 NUTRIENTS = ["fat", "fibre", "protein", "salt", "sugar"]
 chance = random.Random(1936)
 

@@ -4,7 +4,8 @@ use calamine::{Data, Reader as _};
 use chrono::NaiveTime;
 
 use super::cells::{CellReader, is_missing, moment};
-use super::{FileSource, Header, Location, ReadOptions, header};
+use super::inference::{Conventions, Evidence, conclude};
+use super::{FileSource, Header, Location, ReadOptions, header, parse_cell};
 use crate::data::{Batch, DataType, Datum, Error, Field, Result, Schema};
 
 /// A row's number in the sheet, and its cells.
@@ -36,14 +37,10 @@ pub fn open(location: Location, options: &ReadOptions) -> Result<FileSource> {
         if let Some((number, row)) = data.iter().find(|(_, row)| matches!(row[place], Data::Error(_))) {
             notices.push(format!("column '{name}' holds {} in row {number}; errors are read as null", row[place]));
         }
-        let dtype = declared.unwrap_or_else(|| {
-            common_type(&cells).unwrap_or_else(|(number, odd)| {
-                notices.push(format!("column '{name}' is read as text, since row {number} holds {}", odd.quoted()));
-                DataType::String
-            })
-        });
+        let reader = reader_for(name, &cells, declared, options, &mut notices)?;
+        let dtype = reader.dtype.clone();
         let convert = |(number, cell): (usize, Datum)| {
-            fit(&cell, &dtype).ok_or_else(|| {
+            fit(&cell, &reader).ok_or_else(|| {
                 location.invalid(format!(
                     "column '{name}' holds {} in row {number}, which is not of type {dtype}",
                     cell.quoted()
@@ -124,9 +121,44 @@ fn common_type(cells: &[(usize, Datum)]) -> Result<DataType, &(usize, Datum)> {
     Ok(common.unwrap_or(DataType::String))
 }
 
-fn fit(cell: &Datum, dtype: &DataType) -> Option<Datum> {
+/// Cells keep their kind. Text becomes something else only when an option asks for it.
+fn reader_for(
+    name: &String,
+    cells: &[(usize, Datum)],
+    declared: Option<DataType>,
+    options: &ReadOptions,
+    notices: &mut Vec<String>,
+) -> Result<CellReader> {
+    let conventions = Conventions::new(options, b',')?;
+    let mut evidence = Evidence::new(&conventions);
+    for (number, cell) in cells {
+        if let Datum::Text(text) = cell {
+            evidence.observe(text, *number as u64, &conventions);
+        }
+    }
+    let (mut readers, doubts) = conclude(&[(name, &evidence, declared)], &conventions, |number| number as usize);
+    let of_text = readers.remove(0);
+    let is_asked_for = (of_text.dtype.is_temporal() && options.date_format.is_some())
+        || (of_text.dtype.is_numeric() && options.decimal.or(options.thousands).is_some());
+    if of_text.declared || is_asked_for {
+        return Ok(of_text);
+    }
+    let dtype = common_type(cells).unwrap_or_else(|(number, odd)| {
+        notices.push(format!("column '{name}' is read as text, since row {number} holds {}", odd.quoted()));
+        DataType::String
+    });
+    if dtype == DataType::String && of_text.dtype != dtype {
+        notices
+            .push(format!("column '{name}' has cells that are stored as text; dtype= can make them {}", of_text.dtype));
+    }
+    notices.extend(doubts);
+    Ok(CellReader::declared(dtype))
+}
+
+fn fit(cell: &Datum, reader: &CellReader) -> Option<Datum> {
     match cell {
         Datum::Null => Some(Datum::Null),
-        _ => CellReader::declared(dtype.clone()).value(&cell.to_string()),
+        Datum::Text(text) => reader.value(text),
+        _ => parse_cell(&cell.to_string(), &reader.dtype),
     }
 }

@@ -50,6 +50,8 @@ pub struct Evidence {
     times: Option<DataType>,
     /// The cell that ended the last reading, with its place and how many values came before it.
     spoiler: Option<(String, u64, usize)>,
+    /// Whether the value after a spoiler that came first is a number, as it is below a row of units.
+    number_follows: bool,
 }
 
 impl Evidence {
@@ -65,14 +67,19 @@ impl Evidence {
             truths: true,
             times: Some(DataType::Date),
             spoiler: None,
+            number_follows: false,
         }
     }
 
     pub fn observe(&mut self, cell: &str, place: u64, conventions: &Conventions) {
-        if self.spoiler.is_some() || is_missing(cell) {
+        if (self.spoiler.is_some() && self.values > 1) || is_missing(cell) {
             return;
         }
         let text = cell.trim();
+        if self.spoiler.is_some() {
+            (self.number_follows, self.values) = (!is_code(text) && text.parse::<f64>().is_ok(), 2);
+            return;
+        }
         self.observe_number(text);
         self.truths = self.truths && truth(text).is_some();
         self.times = self.times.take().and_then(|so_far| {
@@ -177,11 +184,9 @@ fn doubt(
         return (evidence.has_comma && !evidence.numbers.is_empty())
             .then(|| "stays text; if it holds numbers, pass thousands=',' or decimal=','".to_owned());
     };
-    let advice = if is_code(cell) {
-        return None;
-    } else if looks_like_a_date(cell) {
-        "for dates, give their order, as in date_format='%d/%m/%Y'"
-    } else if *values_before > 0 {
+    let advice = if looks_like_a_date(cell) {
+        "for dates, give their form, as in date_format='%d/%m/%Y'"
+    } else if !is_code(cell) && (*values_before > 0 || evidence.number_follows) {
         "if that means no value, pass it in na_values="
     } else {
         return None;
@@ -189,9 +194,13 @@ fn doubt(
     Some(format!("stays text, since line {} holds {}; {advice}", line_at(*place), Datum::Text(cell.clone()).quoted()))
 }
 
-/// Such as 01/02/2024 or 1.2.2024, whose day and month cannot be told apart.
+/// Such as 01/02/2024, 1.2.2024 or 1 Feb 2024.
 fn looks_like_a_date(text: &str) -> bool {
-    let parts: Vec<_> = text.split(' ').next().unwrap_or_default().split(['/', '.', '-']).collect();
-    parts.iter().all(|part| part.parse::<u16>().is_ok())
-        && matches!(parts[..], [a, b, year] if a.len() <= 2 && b.len() <= 2 && (year.len() == 4 || text.contains('/')))
+    let parts: Vec<_> = text.split(['/', '.', '-', ' ']).take(3).collect();
+    let is_number = |part: &str, digits: usize| part.len() <= digits && part.parse::<u16>().is_ok();
+    let is_day_or_month = |part: &str| is_number(part, 2) || part.parse::<chrono::Month>().is_ok();
+    parts.len() == 3
+        && parts[..2].iter().all(|part| is_day_or_month(part))
+        && is_number(parts[2], 4)
+        && (parts[2].len() == 4 || text.contains('/'))
 }

@@ -1,11 +1,12 @@
 //! JSON Lines, read lazily, and files that hold one array of objects, read at once.
 
 use std::io::{BufRead, Read};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use polars::prelude as pl;
 use polars::prelude::LazyFileListReader;
+use regex::{Captures, Regex};
 
 use super::json_value::Json;
 use super::text::{TextFile, text_columns};
@@ -96,7 +97,7 @@ pub fn open(location: Location, options: &ReadOptions) -> Result<FileSource> {
     }
     let (mut columns, mut rows) = (Shapes::default(), 0);
     let is_whole = each_line(&file, |line| {
-        observe_row(&mut columns, &parse(line)?)?;
+        parse(line, |row| observe_row(&mut columns, row))?;
         rows += 1;
         Ok(rows < options.sample_rows(columns.len()))
     })?;
@@ -140,8 +141,13 @@ fn schema(columns: &Shapes, options: &ReadOptions, location: &Location) -> Resul
     Schema::new(columns.iter().zip(declared).map(field).collect())
 }
 
-fn parse(line: &str) -> Result<Json<'_>, String> {
-    Json::parse(line).map_err(|error| syntax(&error))
+/// Python writes a bare NaN for a missing number, which JSON does not allow. It is read as null.
+fn parse(line: &str, take: impl FnOnce(&Json) -> Result<(), String>) -> Result<(), String> {
+    static TEXT_OR_NAN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:\\.|[^"\\])*"|NaN"#).expect("a valid pattern"));
+    let null_for_nan = |found: &Captures| if &found[0] == "NaN" { "null" } else { &found[0] }.to_owned();
+    let line = if line.contains("NaN") { TEXT_OR_NAN.replace_all(line, null_for_nan) } else { line.into() };
+    take(&Json::parse(&line).map_err(|error| syntax(&error))?)
 }
 
 fn syntax(error: &serde_json::Error) -> String {
@@ -185,7 +191,7 @@ impl JsonLines {
     fn rows(&self, lines: &pl::StringChunked) -> Result<Batch> {
         let mut columns = vec![Vec::with_capacity(lines.len()); self.schema.len()];
         for line in lines.iter().flatten().map(str::trim).filter(|line| !line.is_empty()) {
-            if let Err(reason) = parse(line).and_then(|row| push_row(&mut columns, &self.schema, &row)) {
+            if let Err(reason) = parse(line, |row| push_row(&mut columns, &self.schema, row)) {
                 each_line(&self.file, |other| if other == line { Err(reason.clone()) } else { Ok(true) })?;
                 return Err(self.file.location.invalid(reason));
             }
@@ -217,6 +223,6 @@ impl Reader for JsonLines {
     }
 
     fn find_fault(&self) -> Result<()> {
-        each_line(&self.file, |line| parse(line).map(|_| true)).map(drop)
+        each_line(&self.file, |line| parse(line, |_| Ok(())).map(|()| true)).map(drop)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use base64::Engine;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::cells::CellReader;
+use super::parse_cell;
 use crate::data::{DataType, Datum};
 
 #[derive(Debug)]
@@ -50,8 +50,8 @@ impl<'a> Json<'a> {
                 }
                 Datum::Struct(parts)
             }
-            (Self::Text(text), _) if !dtype.is_nested() => CellReader::declared(dtype.clone()).value(text)?,
-            (_, _) if !dtype.is_nested() => CellReader::declared(dtype.clone()).value(&self.to_string())?,
+            (Self::Text(text), _) if !dtype.is_nested() => parse_cell(text, dtype)?,
+            (_, _) if !dtype.is_nested() => parse_cell(&self.to_string(), dtype)?,
             _ => return None,
         })
     }

@@ -22,7 +22,12 @@ use polars::prelude::IntoLazy;
 pub use format::Format;
 pub use write::{FileTarget, write};
 
-use crate::data::{Batch, DataType, Error, ErrorKind, Field, Result, Schema};
+use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Field, Result, Schema};
+
+/// Reads text as a cell of a column of this type. `None` if it does not fit.
+pub fn parse_cell(text: &str, dtype: &DataType) -> Option<Datum> {
+    cells::CellReader::declared(dtype.clone()).value(text)
+}
 
 /// What a file cannot say for itself. Whatever is left out is worked out from its first rows.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +38,8 @@ pub struct ReadOptions {
     /// In place of the names in the header.
     pub names: Option<Vec<String>>,
     pub types: Vec<(String, DataType)>,
+    /// Types for whichever of these columns the file has, as when it goes into an existing table.
+    pub expected: Schema,
     /// The type of every column that `types` leaves out.
     pub default_type: Option<DataType>,
     pub decimal: Option<char>,
@@ -55,11 +62,21 @@ pub enum Header {
     Absent,
 }
 
+/// Reads a separator as users type it: one character, or `\t` spelt out.
+pub fn separator(text: &str) -> Result<u8> {
+    match text.as_bytes() {
+        b"\\t" | b"tab" => Ok(b'\t'),
+        [byte] if !matches!(byte, b'"' | b'\r' | b'\n') => Ok(*byte),
+        _ => Err(Error::value(format!("{text:?} cannot separate fields")).hint("a separator is one ASCII character")),
+    }
+}
+
 impl ReadOptions {
     /// The type asked for each of the columns `names`.
     fn declared_types(&self, names: &[String]) -> Result<Vec<Option<DataType>>> {
         let columns = Schema::new(names.iter().map(|name| Field::new(name.as_str(), DataType::String)).collect())?;
-        let mut types = vec![self.default_type.clone(); names.len()];
+        let expected = |name: &String| Some(self.expected.fields()[self.expected.position(name)?].dtype.clone());
+        let mut types: Vec<_> = names.iter().map(|name| expected(name).or(self.default_type.clone())).collect();
         for (name, dtype) in &self.types {
             types[columns.find(name)?] = Some(dtype.clone());
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use polars::prelude as pl;
-use polars::prelude::SerReader;
+use polars::prelude::{ChunkAgg, SerReader};
 
 use super::{FileSource, Location, Reader};
 use crate::data::{DataType, Error, Field, Result, Schema};
@@ -71,9 +71,8 @@ fn logical(stored: &pl::DataType) -> Option<DataType> {
         Stored::Int8 => DataType::Int8,
         Stored::Int16 | Stored::UInt8 => DataType::Int16,
         Stored::Int32 | Stored::UInt16 => DataType::Int32,
-        Stored::Int64 | Stored::UInt32 => DataType::Int64,
-        Stored::UInt64 => DataType::Int64,
-        Stored::Float32 => DataType::Float32,
+        Stored::Int64 | Stored::UInt32 | Stored::UInt64 | Stored::Duration(_) => DataType::Int64,
+        Stored::Float16 | Stored::Float32 => DataType::Float32,
         Stored::Float64 => DataType::Float64,
         Stored::Decimal(_, scale) => DataType::Decimal { scale: u8::try_from(*scale).ok()? },
         Stored::String | Stored::Null | Stored::Time => DataType::String,
@@ -82,7 +81,7 @@ fn logical(stored: &pl::DataType) -> Option<DataType> {
         Stored::Date => DataType::Date,
         Stored::Datetime(pl::TimeUnit::Milliseconds, _) => DataType::Datetime,
         Stored::Datetime(..) => DataType::Timestamp,
-        Stored::List(item) => match logical(item)? {
+        Stored::List(item) | Stored::Array(item, _) => match logical(item)? {
             DataType::Struct(pair) if pair.iter().map(|field| &*field.name).eq(["key", "value"]) => {
                 DataType::dict(pair[0].dtype.clone(), pair[1].dtype.clone())
             }
@@ -132,7 +131,28 @@ impl Reader for ParquetFiles {
     fn scan(self: Arc<Self>) -> Result<pl::LazyFrame> {
         let column = |(field, stored): (&Field, &pl::DataType)| {
             let (column, physical) = (pl::Expr::Column((&*field.name).into()), field.dtype.physical());
-            if *stored == physical { column } else { column.strict_cast(physical) }
+            match stored {
+                _ if *stored == physical => column,
+                // As the difference of two datetimes is.
+                pl::DataType::Duration(_) => {
+                    column.cast(pl::DataType::Duration(pl::TimeUnit::Milliseconds)).cast(physical)
+                }
+                pl::DataType::UInt64 => {
+                    let location = self.location.clone();
+                    let signed = move |values: pl::Column| match values
+                        .u64()?
+                        .max()
+                        .filter(|max| i64::try_from(*max).is_err())
+                    {
+                        Some(max) => Err(location
+                            .invalid(format!("column '{}' holds {max}, which does not fit int64", values.name()))
+                            .into()),
+                        None => values.cast(&pl::DataType::Int64),
+                    };
+                    column.map(signed, |_, field| Ok(pl::Field::new(field.name.clone(), pl::DataType::Int64)))
+                }
+                _ => column.strict_cast(physical),
+            }
         };
         Ok(self
             .stored_scan()?

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,7 @@ pub fn now() -> i64 {
 pub struct Catalog {
     root: PathBuf,
     open: Mutex<Option<Open>>,
+    commits: AtomicU64,
 }
 
 #[derive(Debug)]
@@ -36,11 +38,15 @@ struct Open {
 
 impl Catalog {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, open: Mutex::new(None) }
+        Self { root, open: Mutex::new(None), commits: AtomicU64::new(0) }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    pub fn commits(&self) -> u64 {
+        self.commits.load(Ordering::Relaxed)
     }
 
     /// Where a path that the catalog holds leads. A catalog may come from anywhere, so it is checked.
@@ -57,6 +63,7 @@ impl Catalog {
     /// Commits all that `change` does, durably, or none of it.
     pub fn write<T>(&self, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let done = self.connected(true, |connection| commit(connection, change))?;
+        self.commits.fetch_add(1, Ordering::Relaxed);
         Ok(done.expect("a missing catalog is created"))
     }
 

@@ -16,6 +16,11 @@ impl FromStr for ColumnType {
     }
 }
 
+/// Reads a DataFrame's type, such as `int64`, or a table's, such as `decimal(10,2)`.
+pub fn parse_data_type(text: &str) -> Result<DataType> {
+    DataType::parse(text).or_else(|error| text.parse().map(|kind: ColumnType| kind.dtype()).map_err(|_| error))
+}
+
 pub fn parse_columns(text: &str) -> Result<Vec<Column>> {
     if text.trim().is_empty() { Ok(Vec::new()) } else { Parser::whole(text, |parser| parser.list(Parser::column)) }
 }

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 pub use column_type::ColumnType;
 pub use conform::converts_implicitly;
-pub use declaration::parse_columns;
+pub use declaration::{parse_columns, parse_data_type};
 pub use history::Change;
 pub use objects::{Function, Resource, ResourceContent, ResourceKind};
 pub use partition::{PartitionInfo, PartitionSpec};
@@ -33,6 +33,9 @@ pub use table::{Column, Definition, TableInfo, table_name};
 pub use write::{Creation, StagedWrite, TableWriter, WriteRequest};
 
 use catalog::Catalog;
+
+/// The project of a script that names none.
+pub const DEFAULT_PROJECT: &str = "local";
 
 /// A handle on a warehouse folder. The folder is read on first use and created by the first write.
 #[derive(Debug, Clone)]
@@ -50,5 +53,10 @@ impl Warehouse {
 
     pub fn folder(&self) -> &Path {
         self.catalog.root()
+    }
+
+    /// How many changes this process has made, for those who remember what they have read.
+    pub fn commits(&self) -> u64 {
+        self.catalog.commits()
     }
 }

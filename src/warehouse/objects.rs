@@ -169,23 +169,23 @@ impl Warehouse {
         })
     }
 
-    /// Stores a function. One of the same name is an error, unless `replace`.
-    pub fn put_function(&self, project: &str, function: &Function, replace: bool) -> Result<()> {
+    pub fn create_function(&self, project: &str, function: &Function) -> Result<()> {
         let name = function.name.to_lowercase();
         check_name("function", &name)?;
         function.resources.iter().try_for_each(|resource| self.resource(project, resource).map(drop))?;
         self.catalog.write(|catalog| {
-            if delete_function(catalog, project, &name)? && !replace {
-                return Err(exists("function", project, &name));
-            }
             let values = params![project, name, function.class_type, to_json(&function.resources), now()];
-            execute(catalog, "INSERT INTO functions VALUES (?, ?, ?, ?, ?)", values).map(drop)
+            match execute(catalog, "INSERT OR IGNORE INTO functions VALUES (?, ?, ?, ?, ?)", values)? {
+                0 => Err(exists("function", project, &name)),
+                _ => Ok(()),
+            }
         })
     }
 
     pub fn delete_function(&self, project: &str, name: &str) -> Result<()> {
         let function = self.function(project, name)?;
-        self.catalog.write(|catalog| delete_function(catalog, project, &function.name)).map(drop)
+        let sql = "DELETE FROM functions WHERE project = ? AND name = ?";
+        self.catalog.write(|catalog| execute(catalog, sql, [project, &function.name])).map(drop)
     }
 }
 
@@ -205,10 +205,6 @@ fn retire_resource(catalog: &Connection, project: &str, name: &str) -> Result<Op
         )?;
     }
     Ok(created)
-}
-
-fn delete_function(catalog: &Connection, project: &str, name: &str) -> Result<bool> {
-    Ok(execute(catalog, "DELETE FROM functions WHERE project = ? AND name = ?", [project, name])? > 0)
 }
 
 /// No name becomes a path here, but functions see their resources as files.

@@ -105,7 +105,7 @@ impl Column {
 
 impl TableInfo {
     /// The value that `spec` gives each partition column, if any.
-    pub fn partition_values(&self, spec: &PartitionSpec) -> Result<Vec<Option<Datum>>> {
+    pub(super) fn partition_values(&self, spec: &PartitionSpec) -> Result<Vec<Option<Datum>>> {
         let columns = &self.definition.partitions;
         let mut values = vec![None; columns.len()];
         for (name, text) in &spec.0 {
@@ -115,6 +115,12 @@ impl TableInfo {
             }
         }
         Ok(values)
+    }
+
+    /// The partition columns that `spec` names, each with its value.
+    pub fn equalities(&self, spec: &PartitionSpec) -> Result<Vec<(String, Datum)>> {
+        let values = self.definition.partitions.iter().zip(self.partition_values(spec)?);
+        Ok(values.filter_map(|(column, value)| Some((column.name.clone(), value?))).collect())
     }
 
     pub fn partition_position(&self, name: &str) -> Result<usize> {

@@ -11,7 +11,7 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::catalog::{json, select, to_json};
 use super::partition::{Key, matching};
-use super::{Column, TableInfo, Warehouse, samples, staging, table};
+use super::{Column, PartitionSpec, TableInfo, Warehouse, samples, staging, table};
 use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Result, Schema, TableName};
 
 /// The column through which a scan says which file a row came from.
@@ -52,6 +52,18 @@ impl Warehouse {
         let table = samples::table(name).ok_or_else(|| self.no_such_table(name))?;
         let sample = Some(samples::rows(&table)?);
         Ok(Snapshot { warehouse: self.clone(), table, keys: Vec::new(), files: Vec::new(), sample, _lock: None })
+    }
+
+    /// Holds the partitions that have the values in `spec`, of which there must be one.
+    pub fn partition_snapshot(&self, name: &TableName, spec: &PartitionSpec) -> Result<Snapshot> {
+        if spec.is_empty() {
+            return self.snapshot(name, &[]);
+        }
+        let table = self.table(name)?;
+        if self.partitions(name, spec)?.is_empty() {
+            return Err(table.no_such_partition(spec));
+        }
+        self.snapshot(name, &table.equalities(spec)?)
     }
 
     fn stored_snapshot(&self, catalog: &Connection, table: TableInfo, equal: &[(String, Datum)]) -> Result<Snapshot> {
@@ -151,13 +163,41 @@ impl Snapshot {
 
     /// The rows in write order, with the columns of [`Self::schema`].
     pub fn scan(&self) -> Result<pl::LazyFrame> {
-        if self.files.is_empty() {
+        self.scan_files(&self.files)
+    }
+
+    /// Up to `count` rows from row `start` on, with the columns at `places`. Only their files are opened.
+    pub fn read(&self, start: usize, count: usize, places: &[usize]) -> Result<Batch> {
+        let ends: Vec<_> = self
+            .files
+            .iter()
+            .scan(0, |end, file| {
+                *end += file.rows as usize;
+                Some(*end)
+            })
+            .collect();
+        let first = ends.partition_point(|end| *end <= start);
+        let last = ends.partition_point(|end| *end < start + count);
+        let offset = start - ends[..first].last().unwrap_or(&0);
+        let schema = Schema::new(places.iter().map(|place| self.schema().fields()[*place].clone()).collect())?;
+        let columns: Vec<_> = schema.names().map(|name| pl::Expr::Column(name.into())).collect();
+        let rows = self.scan_files(&self.files[first..ends.len().min(last + 1)])?;
+        let rows = rows.select(columns).slice(offset as i64, count as pl::IdxSize);
+        let rows = rows.collect_with_engine(pl::Engine::Streaming).map_err(|error| self.explain(error.into()))?;
+        let rows = Batch::from_frame(schema, rows.unwrap_single());
+        if rows.len() < count.min((self.rows() as usize).saturating_sub(start)) {
+            return Err(self.explain(Error::execution(format!("table '{}' has lost rows", self.table.name.name))));
+        }
+        Ok(rows)
+    }
+
+    fn scan_files(&self, files: &[DataFile]) -> Result<pl::LazyFrame> {
+        if files.is_empty() {
             let rows = self.sample.clone().unwrap_or_else(|| Batch::empty(self.schema().clone()));
             return Ok(rows.frame().clone().lazy());
         }
         let columns = &self.table.definition.columns;
-        let paths =
-            self.files.iter().map(|file| pl::PlRefPath::try_from_path(&file.path)).collect::<Result<Vec<_>, _>>()?;
+        let paths = files.iter().map(|file| pl::PlRefPath::try_from_path(&file.path)).collect::<Result<Vec<_>, _>>()?;
         let stored = Arc::new(columns.iter().map(Column::stored_field).collect::<pl::Schema>());
         // Files are never rewritten, so they lack the columns added since and keep the removed ones.
         let arguments = pl::UnifiedScanArgs {
@@ -168,7 +208,7 @@ impl Snapshot {
             include_file_paths: (self.table.partition_count() > 0).then(|| PATH.into()),
             ..Default::default()
         };
-        let partition_columns = self.partition_columns(&paths)?;
+        let partition_columns = self.partition_columns(&paths, files)?;
         let options = pl::ParquetOptions { schema: Some(stored), ..Default::default() };
         let scan = pl::DslBuilder::scan_parquet(pl::ScanSources::Paths(paths.into()), options, arguments)?.build();
         let named = columns.iter().map(|column| pl::Expr::Column(column.stored_as.as_str().into()).alias(&column.name));
@@ -176,9 +216,8 @@ impl Snapshot {
     }
 
     /// Expressions that look up each row's partition values by the file it came from.
-    fn partition_columns(&self, paths: &[pl::PlRefPath]) -> Result<Vec<pl::Expr>> {
-        let places =
-            paths.iter().zip(&self.files).map(|(path, file)| (path.to_string(), file.partition as pl::IdxSize));
+    fn partition_columns(&self, paths: &[pl::PlRefPath], files: &[DataFile]) -> Result<Vec<pl::Expr>> {
+        let places = paths.iter().zip(files).map(|(path, file)| (path.to_string(), file.partition as pl::IdxSize));
         let places = Arc::new(places.collect::<HashMap<_, _>>());
         let look_up = |values: &pl::Column| {
             let (places, values) = (places.clone(), values.as_materialized_series().clone());

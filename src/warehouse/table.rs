@@ -64,6 +64,11 @@ impl Definition {
         self.columns.iter().chain(&self.partitions)
     }
 
+    /// The place of a column that is not a partition column.
+    pub fn place_of(&self, name: &str) -> Result<usize> {
+        Schema::new(self.columns.iter().map(Column::field).collect())?.find(name)
+    }
+
     fn check(&self, table: &TableName) -> Result<()> {
         let name = &table.name;
         let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
