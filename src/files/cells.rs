@@ -6,12 +6,12 @@ use std::sync::Arc;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use polars::prelude as pl;
-use polars::prelude::{IntoSeries, NewChunkedArray};
+use polars::prelude::{ChunkedBuilder, IntoColumn};
 
 use super::json_value::Json;
 use crate::base::time_format::Strptime;
 use crate::data::series::series_of;
-use crate::data::{DataType, Datum, Error, Result};
+use crate::data::{DataType, Datum, Result};
 
 /// Whether the text says "no value" in a column that is not text.
 pub fn is_missing(cell: &str) -> bool {
@@ -147,60 +147,82 @@ impl CellReader {
         }
     }
 
-    /// A whole column. `misfit` makes the error for the first cell that does not fit.
-    pub fn column(&self, cells: &pl::StringChunked, misfit: impl Fn(&str) -> Error) -> Result<pl::Series> {
-        fn numbers<'a, T: pl::PolarsNumericType>(
-            cells: &'a pl::StringChunked,
-            failed: &mut Option<&'a str>,
-            read: impl Fn(&str) -> Option<T::Native>,
-        ) -> pl::Series
-        where
-            pl::ChunkedArray<T>: IntoSeries,
-        {
-            let values = cells.iter().map(|cell| {
-                let cell = cell?;
-                read(cell).or_else(|| read(cell.trim())).or_else(|| {
-                    *failed = failed.or(Some(cell).filter(|cell| !is_missing(cell)));
-                    None
-                })
-            });
-            pl::ChunkedArray::<T>::from_iter_options(pl::PlSmallStr::EMPTY, values).into_series()
-        }
-        let mut failed = None;
-        // The commonest types skip the detour through single values.
-        let series = match self.dtype {
-            DataType::Int64 => numbers::<pl::Int64Type>(cells, &mut failed, |text| self.integer(text)),
-            DataType::Float64 => numbers::<pl::Float64Type>(cells, &mut failed, |text| self.float(text)),
-            DataType::String if cells.iter().all(|cell| cell != Some("")) => cells.clone().into_series(),
-            _ => {
-                let value = |cell: Option<&str>| {
-                    cell.map_or(Ok(Datum::Null), |cell| self.value(cell).ok_or_else(|| misfit(cell)))
-                };
-                let values = cells.iter().map(value).collect::<Result<Vec<_>>>()?;
-                series_of(&values.iter().collect::<Vec<_>>(), &self.dtype)?
-            }
-        };
-        failed.map_or_else(|| Ok(series.with_name(cells.name().clone())), |cell| Err(misfit(cell)))
+    /// Gives `parse` the number as programs write it.
+    #[inline(always)]
+    fn number<T>(&self, text: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let read = |plain: &str| if self.declared || !is_code(plain) { parse(plain) } else { None };
+        if self.notation == Notation::PLAIN { read(text) } else { read(&self.notation.rewrite(text)?) }
     }
 
-    #[inline]
-    fn number<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
-        self.notation.plain(text).filter(|plain| self.declared || !is_code(plain))
-    }
-
-    #[inline]
+    #[inline(always)]
     fn integer(&self, text: &str) -> Option<i64> {
-        let plain = self.number(text)?;
-        plain.parse().ok().or_else(|| plain.trim_end_matches('0').strip_suffix('.')?.parse().ok())
+        self.number(text, |plain| {
+            plain.parse().ok().or_else(|| plain.trim_end_matches('0').strip_suffix('.')?.parse().ok())
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     fn float(&self, text: &str) -> Option<f64> {
-        self.number(text)?.parse().ok()
+        self.number(text, |plain| plain.parse().ok())
     }
 
     fn time(&self, text: &str) -> Option<NaiveDateTime> {
         let formatted = self.date_format.as_ref().and_then(|format| format.parse(text).ok());
         formatted.map(|parsed| parsed.moment).or_else(|| Some(moment(text)?.0))
+    }
+}
+
+/// Gathers a column from its cells. The commonest types skip the detour through single values.
+pub struct ColumnBuilder<'a> {
+    reader: &'a CellReader,
+    values: Values,
+}
+
+enum Values {
+    Integers(pl::PrimitiveChunkedBuilder<pl::Int64Type>),
+    Floats(pl::PrimitiveChunkedBuilder<pl::Float64Type>),
+    Texts(Box<pl::StringChunkedBuilder>),
+    Others(Vec<Datum>),
+}
+
+impl<'a> ColumnBuilder<'a> {
+    pub fn new(reader: &'a CellReader, capacity: usize) -> Self {
+        let name = pl::PlSmallStr::EMPTY;
+        let values = match reader.dtype {
+            DataType::Int64 => Values::Integers(pl::PrimitiveChunkedBuilder::new(name, capacity)),
+            DataType::Float64 => Values::Floats(pl::PrimitiveChunkedBuilder::new(name, capacity)),
+            DataType::String => Values::Texts(pl::StringChunkedBuilder::new(name, capacity).into()),
+            _ => Values::Others(Vec::with_capacity(capacity)),
+        };
+        Self { reader, values }
+    }
+
+    /// `None` if the cell does not fit the type.
+    #[inline(always)]
+    pub fn push(&mut self, cell: &str) -> Option<()> {
+        let reader = self.reader;
+        match &mut self.values {
+            Values::Integers(values) => match reader.integer(cell) {
+                Some(number) => values.append_value(number),
+                None => values.append_option(if is_missing(cell) { None } else { Some(reader.integer(cell.trim())?) }),
+            },
+            Values::Floats(values) => match reader.float(cell) {
+                Some(number) => values.append_value(number),
+                None => values.append_option(if is_missing(cell) { None } else { Some(reader.float(cell.trim())?) }),
+            },
+            Values::Texts(values) => values.append_option(Some(cell).filter(|cell| !cell.is_empty())),
+            Values::Others(values) => values.push(reader.value(cell)?),
+        }
+        Some(())
+    }
+
+    pub fn finish(self, name: &str) -> Result<pl::Column> {
+        let column = match self.values {
+            Values::Integers(values) => values.finish().into_column(),
+            Values::Floats(values) => values.finish().into_column(),
+            Values::Texts(values) => values.finish().into_column(),
+            Values::Others(values) => series_of(&values.iter().collect::<Vec<_>>(), &self.reader.dtype)?.into_column(),
+        };
+        Ok(column.with_name(name.into()))
     }
 }

@@ -9,8 +9,8 @@ use crate::data::Result;
 pub const ROWS_NEEDED: usize = 100;
 
 /// The number of cells up to the last one that holds something.
-pub fn extent<S: AsRef<[u8]>>(row: impl IntoIterator<Item = S>) -> usize {
-    (1..).zip(row).filter(|(_, cell)| !cell.as_ref().trim_ascii().is_empty()).last().map_or(0, |(count, _)| count)
+pub fn extent(row: &[impl AsRef<str>]) -> usize {
+    row.iter().rposition(|cell| !cell.as_ref().trim_ascii().is_empty()).map_or(0, |last| last + 1)
 }
 
 /// The place of the header among `rows`, none of which is blank. The rows above it are a title or
@@ -20,7 +20,7 @@ pub fn find(rows: &[Vec<String>], options: &ReadOptions) -> usize {
         return 0;
     }
     // The later half, since there may be as many lines of notes as of data.
-    let extents: Vec<_> = rows[rows.len() / 2..].iter().map(extent).collect();
+    let extents: Vec<_> = rows[rows.len() / 2..].iter().map(|row| extent(row)).collect();
     let frequency = |width: &usize| (extents.iter().filter(|other| *other == width).count(), *width);
     let width = extents.iter().copied().max_by_key(frequency).unwrap_or(0);
     let spans_the_table = |row: &Vec<String>| {

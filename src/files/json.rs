@@ -1,18 +1,19 @@
 //! JSON Lines, read lazily, and files that hold one array of objects, read at once.
 
-use std::io::{BufRead, Read};
+use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use polars::prelude as pl;
-use polars::prelude::LazyFileListReader;
+
 use regex::{Captures, Regex};
 
+use super::chunks::{self, Records, each_chunk};
 use super::json_value::Json;
-use super::text::{TextFile, text_columns};
+use super::text::TextFile;
 use super::{FileSource, Location, ReadOptions, Reader};
-use crate::base::interrupt;
-use crate::data::{Batch, DataType, Datum, Error, Field, Result, Schema};
+
+use crate::data::{Batch, DataType, Datum, Field, Result, Schema};
 
 const MAX_COLUMNS: usize = 10_000;
 /// Inner objects with more keys than this, or deeper ones, are kept as JSON text.
@@ -85,32 +86,31 @@ const NOT_AN_OBJECT: &str = "a row must be a JSON object, such as {\"id\": 1}";
 
 #[derive(Debug)]
 struct JsonLines {
-    file: TextFile,
+    file: Arc<TextFile>,
     schema: Schema,
 }
 
 pub fn open(location: Location, options: &ReadOptions) -> Result<FileSource> {
-    let file = TextFile::open(location, options.encoding.as_deref())?;
-    let first = file.reader()?.bytes().map_while(Result::ok).find(|byte| !byte.is_ascii_whitespace());
+    let file = TextFile::new(location, options.encoding.as_deref())?;
+    let first = file.open()?.text.bytes().map_while(Result::ok).find(|byte| !byte.is_ascii_whitespace());
     if first == Some(b'[') {
         return read_array(file, options);
     }
     let (mut columns, mut rows) = (Shapes::default(), 0);
-    let is_whole = each_line(&file, |line| {
-        parse(line, |row| observe_row(&mut columns, row))?;
-        rows += 1;
+    let is_whole = each_chunk(&file, |text, offset| {
+        rows += each_row(&file, text, offset, |row| observe_row(&mut columns, row))?;
         Ok(rows < options.sample_rows(columns.len()))
     })?;
     let schema = schema(&columns, options, &file.location)?;
     let (label, notices) = (file.location.label.clone(), file.notice().into_iter().collect());
-    let reader = Arc::new(JsonLines { file, schema: schema.clone() });
+    let reader = Arc::new(JsonLines { file: Arc::new(file), schema: schema.clone() });
     Ok(FileSource { label, schema, rows: is_whole.then_some(rows as u64), notices, reader })
 }
 
 fn read_array(file: TextFile, options: &ReadOptions) -> Result<FileSource> {
     let location = &file.location;
     let mut bytes = Vec::new();
-    file.reader()?.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
+    file.open()?.text.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
     let rows: Vec<Json> =
         serde_json::from_slice(&bytes).map_err(|error| file.invalid_line(error.line(), syntax(&error)))?;
     let in_row = |place: usize, reason| location.invalid(format!("item {}: {reason}", place + 1));
@@ -172,57 +172,45 @@ fn push_row(columns: &mut [Vec<Datum>], schema: &Schema, row: &Json) -> Result<(
     Ok(())
 }
 
-/// Visits the lines that are not blank, until `visit` returns false. Says whether it saw them all.
-fn each_line(file: &TextFile, mut visit: impl FnMut(&str) -> Result<bool, String>) -> Result<bool> {
-    for (number, line) in (1..).zip(file.reader()?.split(b'\n')) {
-        if interrupt::requested() {
-            return Err(Error::interrupted());
-        }
-        let line = line.map_err(|error| file.location.unreadable(error))?;
-        let line = file.check(&line).ok_or_else(|| file.invalid_text(number))?.trim();
-        if !line.is_empty() && !visit(line).map_err(|reason| file.invalid_line(number, reason))? {
-            return Ok(false);
-        }
+impl Records for TextFile {
+    fn file(&self) -> &TextFile {
+        self
     }
-    Ok(true)
+
+    fn start(&self) -> u64 {
+        0
+    }
+
+    fn whole_length(&self, text: &[u8]) -> usize {
+        memchr::memrchr2(b'\n', b'\r', text).map_or(0, |end| end + 1)
+    }
 }
 
-impl JsonLines {
-    fn rows(&self, lines: &pl::StringChunked) -> Result<Batch> {
-        let mut columns = vec![Vec::with_capacity(lines.len()); self.schema.len()];
-        for line in lines.iter().flatten().map(str::trim).filter(|line| !line.is_empty()) {
-            if let Err(reason) = parse(line, |row| push_row(&mut columns, &self.schema, row)) {
-                each_line(&self.file, |other| if other == line { Err(reason.clone()) } else { Ok(true) })?;
-                return Err(self.file.location.invalid(reason));
-            }
+/// Parses each line of a chunk that is not blank, and returns how many there were.
+fn each_row(
+    file: &TextFile,
+    text: &str,
+    offset: u64,
+    mut take: impl FnMut(&Json) -> Result<(), String>,
+) -> Result<usize> {
+    let (mut start, mut rows) = (0, 0);
+    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]) {
+        let line = &text[start..end];
+        if !line.trim_ascii().is_empty() {
+            parse(line, &mut take).map_err(|reason| file.invalid_at(offset + start as u64, reason))?;
+            rows += 1;
         }
-        Batch::from_columns(self.schema.clone(), &columns)
+        start = end + 1;
     }
+    Ok(rows)
 }
 
 impl Reader for JsonLines {
     fn scan(self: Arc<Self>) -> Result<pl::LazyFrame> {
-        let sources = if self.file.is_utf8() {
-            self.file.original()?
-        } else {
-            self.file.copy(|copy| {
-                each_line(&self.file, |line| writeln!(copy, "{line}").map(|()| true).map_err(|error| error.to_string()))
-                    .map(drop)
-            })?
-        };
-        // JSON holds no raw control character, so each line comes out as one cell.
-        let lines = text_columns(sources, 1).with_separator(0x1f).with_quote_char(None).finish()?;
-        let physical = Arc::new(self.schema.physical());
-        let parse = move |lines: pl::DataFrame| Ok(self.rows(lines.columns()[0].str()?)?.frame().clone());
-        Ok(lines.map(
-            parse,
-            pl::OptFlags::STREAMING,
-            Some(Arc::new(move |_: &pl::Schema| Ok(physical.clone()))),
-            Some("json"),
-        ))
-    }
-
-    fn find_fault(&self) -> Result<()> {
-        each_line(&self.file, |line| parse(line, |_| Ok(())).map(|()| true)).map(drop)
+        chunks::scan(self.file.clone(), &self.schema.clone(), move |text, offset| {
+            let mut columns = vec![Vec::new(); self.schema.len()];
+            each_row(&self.file, text, offset, |row| push_row(&mut columns, &self.schema, row))?;
+            Ok(Batch::from_columns(self.schema.clone(), &columns)?.frame().clone())
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! Users' files: lazy readers and streaming writers for CSV, Parquet, JSON Lines and Excel.
 
 mod cells;
+mod chunks;
 mod csv;
+mod dialect;
 mod excel;
 mod format;
 mod header;
@@ -102,17 +104,15 @@ pub struct FileSource {
 trait Reader: fmt::Debug + Send + Sync {
     fn scan(self: Arc<Self>) -> Result<pl::LazyFrame>;
 
-    /// Reads the file again, with care, to find what made a query fail.
-    fn find_fault(&self) -> Result<()>;
+    /// Looks for what made a query fail, where the engine does the reading and so words the error.
+    fn find_fault(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Reader for Batch {
     fn scan(self: Arc<Self>) -> Result<pl::LazyFrame> {
         Ok(self.frame().clone().lazy())
-    }
-
-    fn find_fault(&self) -> Result<()> {
-        Ok(())
     }
 }
 

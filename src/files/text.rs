@@ -1,14 +1,13 @@
-//! Text files: compression, encodings, and handing their lines to the engine.
+//! Text files: their compression, their encoding and their lines.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::time::SystemTime;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use polars::prelude as pl;
 
 use super::Location;
 use crate::data::{Error, Result};
@@ -21,100 +20,110 @@ pub struct TextFile {
     encoding: &'static Encoding,
     /// Whether neither the user nor a byte-order mark named the encoding.
     guessed: bool,
-    copy: Mutex<Option<File>>,
+    is_compressed: bool,
+    /// Its size and the time of its last change.
+    stamp: (u64, SystemTime),
+}
+
+pub struct Opened {
+    /// UTF-8 without a byte-order mark, but see [`TextFile::check`].
+    pub text: Box<dyn BufRead + Send>,
+    /// The same open file, whose position says how far reading has come.
+    pub disk: File,
 }
 
 impl TextFile {
-    pub fn open(location: Location, encoding: Option<&str>) -> Result<Self> {
-        if location.path.metadata().is_ok_and(|found| !found.is_file()) {
+    pub fn new(location: Location, encoding: Option<&str>) -> Result<Self> {
+        let unreadable = |error| location.unreadable(error);
+        let stamp = stamp(&location.path).map_err(unreadable)?;
+        if !location.path.is_file() {
             return Err(location.invalid("this is a folder, a pipe or a device, not a file"));
         }
+        let (bytes, is_compressed) = File::open(&location.path).and_then(decompressed).map_err(unreadable)?;
         let mut head = Vec::new();
-        let read = bytes(&location.path).and_then(|bytes| bytes.take(HEAD_BYTES).read_to_end(&mut head));
-        read.map_err(|error| location.unreadable(error))?;
+        bytes.take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
         let stated =
             Encoding::for_bom(&head).map(|(encoding, _)| encoding).or(encoding.map(encoding_named).transpose()?);
         if stated.is_none() && head.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == 0) {
             return Err(location.invalid("this is not text").hint("check its format, or pass encoding='utf-16le'"));
         }
         let encoding = stated.unwrap_or_else(|| detect(&head));
-        Ok(Self { location, encoding, guessed: stated.is_none(), copy: Mutex::new(None) })
-    }
-
-    pub fn is_utf8(&self) -> bool {
-        self.encoding == UTF_8
+        Ok(Self { location, encoding, guessed: stated.is_none(), is_compressed, stamp })
     }
 
     pub fn notice(&self) -> Option<String> {
         let name = self.encoding.name();
-        (self.guessed && !self.is_utf8()).then(|| format!("read as {name}; if the text looks wrong, pass encoding="))
+        (self.guessed && self.encoding != UTF_8)
+            .then(|| format!("read as {name}; if the text looks wrong, pass encoding="))
     }
 
-    /// The text as UTF-8, without its byte-order mark. [`Self::check`] finds what was not valid.
-    pub fn reader(&self) -> Result<impl BufRead + use<>> {
-        let bytes = bytes(&self.location.path).map_err(|error| self.location.unreadable(error))?;
-        let encoding = Some(self.encoding).filter(|_| !self.is_utf8());
-        let decoded =
-            DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(bytes);
-        Ok(BufReader::with_capacity(1 << 16, decoded))
+    /// How much of the file, as it lies on the disk, makes a chunk of about two megabytes of text.
+    pub fn chunk_bytes(&self) -> u64 {
+        if self.is_compressed { 1 << 18 } else { 1 << 21 }
     }
 
-    /// Bytes from [`Self::reader`] as text, unless the file held something invalid there.
-    pub fn check<'a>(&self, bytes: &'a [u8]) -> Option<&'a str> {
-        str::from_utf8(bytes).ok().filter(|text| self.is_utf8() || !text.contains(char::REPLACEMENT_CHARACTER))
+    /// What was learnt from the file holds only while it stays as it was.
+    pub fn unchanged_size(&self) -> Result<u64> {
+        if stamp(&self.location.path).map_err(|error| self.location.unreadable(error))? != self.stamp {
+            return Err(self.location.invalid("the file has changed since it was opened").hint("read it again"));
+        }
+        Ok(self.stamp.0)
     }
 
-    pub fn invalid_text(&self, line: usize) -> Error {
-        self.invalid_line(line, format!("this is not {} text", self.encoding.name()))
-            .hint("name the file's encoding, as in encoding='gbk'")
+    pub fn open(&self) -> Result<Opened> {
+        let unreadable = |error| self.location.unreadable(error);
+        let disk = File::open(&self.location.path).map_err(unreadable)?;
+        let (bytes, _) = disk.try_clone().and_then(decompressed).map_err(unreadable)?;
+        let encoding = Some(self.encoding).filter(|encoding| *encoding != UTF_8);
+        let text = DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(bytes);
+        Ok(Opened { text: Box::new(BufReader::new(text)), disk })
+    }
+
+    /// Bytes that were read from `offset` on, as text, unless the file held something invalid there.
+    pub fn check<'a>(&self, bytes: &'a [u8], offset: u64) -> Result<&'a str> {
+        let text = str::from_utf8(bytes).map_err(|error| error.valid_up_to()).and_then(|text| {
+            let replaced = (self.encoding != UTF_8).then(|| text.find(char::REPLACEMENT_CHARACTER));
+            replaced.flatten().map_or(Ok(text), Err)
+        });
+        text.map_err(|valid| {
+            self.invalid_at(offset + valid as u64, format!("this is not {} text", self.encoding.name()))
+                .hint("name the file's encoding, as in encoding='gbk'")
+        })
+    }
+
+    pub fn invalid_at(&self, offset: u64, reason: impl std::fmt::Display) -> Error {
+        self.invalid_line(self.line_at(offset), reason)
     }
 
     pub fn invalid_line(&self, line: usize, reason: impl std::fmt::Display) -> Error {
         Error::value(format!("{}, line {line}: {reason}", self.location.label))
     }
 
-    /// The line, from 1, of the first byte at or after `offset` that does not end a line.
+    /// The line, from 1, on which the text's byte `offset` stands. Lines are counted only for messages.
     pub fn line_at(&self, offset: u64) -> usize {
-        let bytes = (0..).zip(self.reader().into_iter().flat_map(|reader| reader.bytes().map_while(Result::ok)));
-        let before = bytes.take_while(|(at, byte)| *at < offset || matches!(byte, b'\r' | b'\n'));
-        let count =
-            |(line, last), (_, byte)| (line + usize::from(byte == b'\r' || (byte == b'\n' && last != b'\r')), byte);
-        before.fold((1, 0), count).0
-    }
-
-    pub fn original(&self) -> Result<pl::ScanSources> {
-        Ok(pl::ScanSources::Paths(vec![pl::PlRefPath::try_from_path(&self.location.path)?].into()))
-    }
-
-    /// A nameless temporary file that `fill` writes on the first call, for text that the engine
-    /// cannot read as it is.
-    pub fn copy(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<pl::ScanSources> {
-        let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
-        if copy.is_none() {
-            let mut file = BufWriter::new(tempfile::tempfile()?);
-            fill(&mut file)?;
-            *copy = Some(file.into_inner().map_err(io::IntoInnerError::into_error)?);
+        let Ok(mut text) = self.open().map(|opened| opened.text.take(offset)) else { return 1 };
+        let (mut feeds, mut returns) = (0, 0);
+        while let Ok(piece @ [_, ..]) = text.fill_buf() {
+            feeds += memchr::memchr_iter(b'\n', piece).count();
+            returns += memchr::memchr_iter(b'\r', piece).count();
+            let length = piece.len();
+            text.consume(length);
         }
-        Ok(pl::ScanSources::Files(copy.iter().map(File::try_clone).collect::<io::Result<_>>()?))
+        1 + feeds.max(returns)
     }
 }
 
-/// A reader of `width` text columns, named by their places.
-pub fn text_columns(sources: pl::ScanSources, width: usize) -> pl::LazyCsvReader {
-    let schema = (0..width).map(|place| pl::Field::new(place.to_string().into(), pl::DataType::String));
-    pl::LazyCsvReader::new_with_sources(sources)
-        .with_schema(Some(std::sync::Arc::new(schema.collect())))
-        .with_has_header(false)
-        .with_raise_if_empty(false)
-        .with_glob(false)
+fn stamp(path: &Path) -> io::Result<(u64, SystemTime)> {
+    path.metadata().and_then(|found| Ok((found.len(), found.modified()?)))
 }
 
-fn bytes(path: &PathBuf) -> io::Result<Box<dyn Read>> {
-    let mut file = BufReader::new(File::open(path)?);
+/// Also says whether the file is compressed.
+fn decompressed(file: File) -> io::Result<(Box<dyn Read + Send>, bool)> {
+    let mut file = BufReader::new(file);
     Ok(match file.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(file)?),
-        _ => Box::new(file),
+        [0x1f, 0x8b, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(file)), true),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => (Box::new(zstd::Decoder::with_buffer(file)?), true),
+        _ => (Box::new(file), false),
     })
 }
 
