@@ -8,6 +8,7 @@ use polars::prelude as pl;
 
 use regex::{Captures, Regex};
 
+use super::cells::is_code;
 use super::chunks::{self, Records, each_chunk};
 use super::json_value::Json;
 use super::text::TextFile;
@@ -38,7 +39,7 @@ impl Shape {
             *self = match value {
                 Json::Null => return,
                 Json::Bool(_) => Self::Plain(DataType::Boolean),
-                Json::Int(_) | Json::Float(_) => Self::Plain(DataType::Int64),
+                Json::Number(_) => Self::Plain(DataType::Int64),
                 Json::Text(_) => Self::Plain(DataType::String),
                 Json::Array(_) => Self::Array(Box::default()),
                 Json::Object(_) => Self::Object(Shapes::default()),
@@ -46,8 +47,12 @@ impl Shape {
         }
         match (&mut *self, value) {
             (_, Json::Null) | (Self::Plain(DataType::Boolean), Json::Bool(_)) => {}
-            (Self::Plain(DataType::Int64 | DataType::Float64), Json::Int(_)) => {}
-            (Self::Plain(dtype @ (DataType::Int64 | DataType::Float64)), Json::Float(_)) => *dtype = DataType::Float64,
+
+            (Self::Plain(dtype @ (DataType::Int64 | DataType::Float64)), Json::Number(digits)) if !is_code(digits) => {
+                if digits.parse::<i64>().is_err() {
+                    *dtype = DataType::Float64;
+                }
+            }
             (Self::Array(shape), Json::Array(items)) => items.iter().for_each(|item| shape.observe(item)),
             (Self::Object(shapes), Json::Object(pairs)) if shapes.len() <= MAX_FIELDS => observe_pairs(shapes, pairs),
             _ => *self = Self::Plain(DataType::String),
@@ -111,8 +116,9 @@ fn read_array(file: TextFile, options: &ReadOptions) -> Result<FileSource> {
     let location = &file.location;
     let mut bytes = Vec::new();
     file.open()?.text.read_to_end(&mut bytes).map_err(|error| location.unreadable(error))?;
-    let rows: Vec<Json> =
-        serde_json::from_slice(&bytes).map_err(|error| file.invalid_line(error.line(), syntax(&error)))?;
+    let array =
+        Json::parse(file.check(&bytes, 0)?).map_err(|(line, reason)| file.invalid_line(line, syntax(&reason)))?;
+    let rows = if let Json::Array(rows) = array { rows } else { Vec::new() };
     let in_row = |place: usize, reason| location.invalid(format!("item {}: {reason}", place + 1));
     let mut columns = Shapes::default();
     rows.iter()
@@ -147,13 +153,11 @@ fn parse(line: &str, take: impl FnOnce(&Json) -> Result<(), String>) -> Result<(
         LazyLock::new(|| Regex::new(r#""(?:\\.|[^"\\])*"|NaN"#).expect("a valid pattern"));
     let null_for_nan = |found: &Captures| if &found[0] == "NaN" { "null" } else { &found[0] }.to_owned();
     let line = if line.contains("NaN") { TEXT_OR_NAN.replace_all(line, null_for_nan) } else { line.into() };
-    take(&Json::parse(&line).map_err(|error| syntax(&error))?)
+    take(&Json::parse(&line).map_err(|(_, reason)| syntax(&reason))?)
 }
 
-fn syntax(error: &serde_json::Error) -> String {
-    let reason = error.to_string();
-    let reason = reason.rsplit_once(" at line ").map_or(&*reason, |(reason, _)| reason);
-    format!("expected one JSON object a line, or one array of them ({reason}, at character {})", error.column())
+fn syntax(reason: &str) -> String {
+    format!("expected one JSON object a line, or one array of them ({reason})")
 }
 
 fn push_row(columns: &mut [Vec<Datum>], schema: &Schema, row: &Json) -> Result<(), String> {

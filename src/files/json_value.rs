@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use base64::Engine;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use json_event_parser::{JsonEvent, SliceJsonParser};
 
 use super::parse_cell;
 use crate::data::{DataType, Datum};
@@ -13,16 +13,55 @@ use crate::data::{DataType, Datum};
 pub enum Json<'a> {
     Null,
     Bool(bool),
-    Int(i64),
-    Float(f64),
+    /// As it was written, so that no digit is lost before the column's type is known.
+    Number(Cow<'a, str>),
     Text(Cow<'a, str>),
     Array(Vec<Self>),
     Object(Vec<(Cow<'a, str>, Self)>),
 }
 
 impl<'a> Json<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text)
+    /// A failure gives the line, from 1, and the reason.
+    pub fn parse(text: &'a str) -> Result<Self, (usize, String)> {
+        const MAX_NESTING: usize = 100;
+        // The arrays and objects that are still open, each with the key that it will have in its parent.
+        let (mut open, mut key, mut whole) = (Vec::new(), Cow::default(), Self::Null);
+        for event in SliceJsonParser::new(text.as_bytes()) {
+            let event = event.map_err(|error| {
+                let at = error.location().start;
+                (at.line as usize + 1, format!("{}, at character {}", error.message(), at.column + 1))
+            })?;
+            let value = match event {
+                JsonEvent::Null => Self::Null,
+                JsonEvent::Boolean(value) => Self::Bool(value),
+                JsonEvent::Number(digits) => Self::Number(digits),
+                JsonEvent::String(text) => Self::Text(text),
+                JsonEvent::ObjectKey(next) => {
+                    key = next;
+                    continue;
+                }
+                JsonEvent::StartArray | JsonEvent::StartObject if open.len() == MAX_NESTING => {
+                    return Err((1, format!("values nest more than {MAX_NESTING} deep")));
+                }
+                JsonEvent::StartArray | JsonEvent::StartObject => {
+                    let empty =
+                        if event == JsonEvent::StartArray { Self::Array(Vec::new()) } else { Self::Object(Vec::new()) };
+                    open.push((std::mem::take(&mut key), empty));
+                    continue;
+                }
+                JsonEvent::EndArray | JsonEvent::EndObject => {
+                    let Some((its_key, closed)) = open.pop() else { continue };
+                    key = its_key;
+                    closed
+                }
+            };
+            match open.last_mut() {
+                Some((_, Self::Array(items))) => items.push(value),
+                Some((_, Self::Object(pairs))) => pairs.push((std::mem::take(&mut key), value)),
+                _ => whole = value,
+            }
+        }
+        Ok(whole)
     }
 
     /// `None` if the value does not fit the type. In a text column, anything else is kept as JSON.
@@ -31,8 +70,7 @@ impl<'a> Json<'a> {
             (Self::Null, _) => Datum::Null,
             (Self::Text(text), DataType::String) => Datum::Text(text.to_string()),
             (Self::Bool(value), DataType::Boolean) => Datum::Bool(*value),
-            (Self::Int(number), DataType::Int64 | DataType::Float64) => Datum::Int(*number),
-            (Self::Float(number), DataType::Float64) => Datum::Float(*number),
+
             (Self::Array(items), DataType::List(item)) => {
                 Datum::List(items.iter().map(|value| value.datum(item)).collect::<Option<_>>()?)
             }
@@ -50,7 +88,7 @@ impl<'a> Json<'a> {
                 }
                 Datum::Struct(parts)
             }
-            (Self::Text(text), _) if !dtype.is_nested() => parse_cell(text, dtype)?,
+            (Self::Text(text) | Self::Number(text), _) if !dtype.is_nested() => parse_cell(text, dtype)?,
             (_, _) if !dtype.is_nested() => parse_cell(&self.to_string(), dtype)?,
             _ => return None,
         })
@@ -62,8 +100,7 @@ impl fmt::Display for Json<'_> {
         match self {
             Self::Null => f.write_str("null"),
             Self::Bool(value) => write!(f, "{value}"),
-            Self::Int(number) => write!(f, "{number}"),
-            Self::Float(number) => write!(f, "{}", serde_json::Value::from(*number)),
+            Self::Number(digits) => f.write_str(digits),
             Self::Text(text) => f.write_str(&quoted(text)),
             Self::Array(items) => joined(f, "[]", items, |f, item| write!(f, "{item}")),
             Self::Object(pairs) => joined(f, "{}", pairs, |f, (key, value)| write!(f, "{}:{value}", quoted(key))),
@@ -79,7 +116,7 @@ impl fmt::Display for AsJson<'_> {
         match (self.0, self.1) {
             (Datum::Null, _) => Json::Null.fmt(f),
             (Datum::Bool(value), _) => Json::Bool(*value).fmt(f),
-            (Datum::Float(number), _) => Json::Float(*number).fmt(f),
+            (Datum::Float(number), _) => serde_json::Value::from(*number).fmt(f),
             (number @ (Datum::Int(_) | Datum::Decimal { .. }), _) => number.fmt(f),
             (Datum::List(items), DataType::List(dtype)) => joined(f, "[]", items, |f, item| AsJson(item, dtype).fmt(f)),
             (Datum::Dict(pairs), DataType::Dict(keys, values)) => joined(f, "{}", pairs, |f, (key, value)| {
@@ -122,61 +159,4 @@ fn joined<T>(
         show(f, item)?;
     }
     f.write_str(&brackets[1..])
-}
-
-impl<'de> Deserialize<'de> for Json<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Builder)
-    }
-}
-
-struct Builder;
-
-impl<'de> Visitor<'de> for Builder {
-    type Value = Json<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Json<'de>, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Json<'de>, E> {
-        Ok(Json::Bool(value))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Json<'de>, E> {
-        Ok(Json::Int(number))
-    }
-
-    /// One that is too large for a column of integers keeps its digits, as text.
-    fn visit_u64<E>(self, number: u64) -> Result<Json<'de>, E> {
-        Ok(number.try_into().map_or_else(|_| Json::Text(number.to_string().into()), Json::Int))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Json<'de>, E> {
-        Ok(Json::Float(number))
-    }
-
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Json<'de>, E> {
-        Ok(Json::Text(text.into()))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Json<'de>, E> {
-        Ok(Json::Text(text.to_owned().into()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json<'de>, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Json::Array)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Json<'de>, A::Error> {
-        let mut pairs = Vec::new();
-        while let Some((Json::Text(key), value)) = entries.next_entry()? {
-            pairs.push((key, value));
-        }
-        Ok(Json::Object(pairs))
-    }
 }
