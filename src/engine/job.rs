@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::local::{Run, Sharing};
 use super::monitor::Monitor;
-use super::{Progress, RunOptions, Watcher};
+use super::{RunOptions, Watcher};
 use crate::base::interrupt;
 use crate::data::{Batch, Error, Result};
 use crate::files::FileTarget;
@@ -53,14 +53,16 @@ struct Shared {
 }
 
 enum State {
-    Pending,
-    Running(Instant),
+    /// Nobody has started it.
+    HeldBack,
+    Queued,
+    Running,
     Done(Result<Outcome>, Duration),
 }
 
 impl Job {
     pub(super) fn new(warehouse: Warehouse, task: Task, options: RunOptions) -> Self {
-        let (monitor, state, changed) = (Arc::default(), Mutex::new(State::Pending), Condvar::new());
+        let (monitor, state, changed) = (Arc::default(), Mutex::new(State::HeldBack), Condvar::new());
         Self(Arc::new(Shared { warehouse, task, options, monitor, state, changed }))
     }
 
@@ -68,8 +70,17 @@ impl Job {
         &self.0.task
     }
 
+    pub fn options(&self) -> &RunOptions {
+        &self.0.options
+    }
+
     /// Runs the jobs in order, `parallel` at a time. What several of them need is computed once.
     pub fn start(jobs: &[Job], parallel: usize) -> Result<()> {
+        for job in jobs {
+            if let state @ State::HeldBack = &mut *job.state() {
+                *state = State::Queued;
+            }
+        }
         let sharing = Arc::new(Sharing::among(jobs.iter().map(|job| job.task().plan())));
         let queue = Arc::new(Mutex::new(jobs.iter().cloned().collect::<VecDeque<_>>()));
         for _ in 0..parallel.min(jobs.len()) {
@@ -85,7 +96,7 @@ impl Job {
     fn run(&self, sharing: &Sharing) {
         let started = Instant::now();
         match &mut *self.state() {
-            state @ State::Pending => *state = State::Running(started),
+            state @ State::Queued => *state = State::Running,
             _ => return,
         }
         let Shared { warehouse, task, options, monitor, .. } = &*self.0;
@@ -96,17 +107,27 @@ impl Job {
         self.0.changed.notify_all();
     }
 
-    /// Stops the job soon. A write that has not been committed yet never will be.
+    /// Stops the job soon, unless it is done. A write that has not begun to commit never will.
     pub fn cancel(&self) {
-        self.0.monitor.cancel();
-        if let state @ State::Pending = &mut *self.state() {
-            *state = State::Done(Err(Error::interrupted()), Duration::ZERO);
+        match &mut *self.state() {
+            State::Done(..) => return,
+            State::Running => {}
+            state => *state = State::Done(Err(Error::interrupted()), Duration::ZERO),
         }
+        self.0.monitor.cancel();
         self.0.changed.notify_all();
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.0.monitor.is_cancelled()
+    }
+
+    pub fn is_held_back(&self) -> bool {
+        matches!(*self.state(), State::HeldBack)
+    }
+
     pub fn is_running(&self) -> bool {
-        matches!(*self.state(), State::Running(_))
+        matches!(*self.state(), State::Running)
     }
 
     /// `None` until the job is done.
@@ -114,13 +135,9 @@ impl Job {
         if let State::Done(outcome, _) = &*self.state() { Some(outcome.clone()) } else { None }
     }
 
-    pub fn progress(&self) -> Progress {
-        let elapsed = match *self.state() {
-            State::Pending => Duration::ZERO,
-            State::Running(started) => started.elapsed(),
-            State::Done(_, elapsed) => elapsed,
-        };
-        Monitor::progress([&*self.0.monitor].into_iter(), elapsed)
+    /// How long it ran, once it is done.
+    pub fn elapsed(&self) -> Duration {
+        if let State::Done(_, elapsed) = *self.state() { elapsed } else { Duration::ZERO }
     }
 
     /// Whether all the jobs were done within `timeout`. Ctrl-C is an error, and leaves them running.

@@ -174,6 +174,11 @@ impl Plan {
         (0..self.schema().len()).map(|position| self.column_at(position)).collect()
     }
 
+    /// The step at the bottom, following each step's first input.
+    pub fn first_scan(&self) -> &Plan {
+        std::iter::successors(Some(self), |plan| plan.node().inputs().first().copied()).last().unwrap_or(self)
+    }
+
     /// The inputs, and the plans that its expressions consult.
     pub fn dependencies(&self) -> Vec<Plan> {
         self.node().inputs().into_iter().cloned().chain(Expr::subqueries(self.node().exprs())).collect()

@@ -5,8 +5,7 @@ use crate::plan::{Comparison, Expr, Function, Node, Plan, Source};
 
 /// In `specification` a comma means "and" and a slash "or". `exclude` drops the partition columns.
 pub fn filter(frame: &Plan, specification: &str, exclude: bool) -> Result<Plan> {
-    let table =
-        std::iter::successors(Some(frame), |plan| plan.node().inputs().first().copied()).last().unwrap_or(frame);
+    let table = frame.first_scan();
     let Node::Scan(Source::Table { partition_columns: count @ 1.., .. }) = table.node() else {
         return Err(Error::value("this frame does not come from a partitioned table"));
     };

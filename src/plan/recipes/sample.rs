@@ -2,7 +2,7 @@
 
 use crate::data::{DataType, Error, Result};
 use crate::plan::Arithmetic::{Divide, Multiply};
-use crate::plan::Comparison::{Equal, Greater, GreaterEqual, Less, LessEqual};
+use crate::plan::Comparison::{Greater, GreaterEqual, Less, LessEqual};
 use crate::plan::{Expr, Function, Math, Plan, Rounding, WindowFunction};
 
 #[derive(Clone, Copy)]
@@ -64,10 +64,11 @@ pub fn draw(frame: &Plan, size: Size, weight: Option<&Expr>, replace: bool, seed
     }
 }
 
-/// Draws from each label of `stratum` its own size, and nothing from the others.
-pub fn stratified(frame: &Plan, stratum: &Expr, sizes: &[(Expr, Size)], seed: u64) -> Result<Plan> {
+/// Draws from each label of `stratum` its own size, and nothing from the others. No label stands for every label.
+pub fn stratified(frame: &Plan, stratum: &Expr, sizes: &[(Option<Expr>, Size)], seed: u64) -> Result<Plan> {
     let population = frame.group_by(vec![stratum.clone().named("stratum")])?.count_rows()?;
-    let branches = sizes.iter().map(|(label, size)| Ok((stratum.apply(Equal, [label])?, size.rows(&population)?)));
+    let has = |label: &Option<Expr>| label.as_ref().map_or(Ok(Expr::boolean(true)), |label| stratum.apply(Function::Same, [label]));
+    let branches = sizes.iter().map(|(label, size)| Ok((has(label)?, size.rows(&population)?)));
     let wanted = Expr::case(branches.collect::<Result<_>>()?, Some(Expr::int(0)))?;
     let place =
         WindowFunction::RowNumber.over(Vec::new(), vec![stratum.clone()], vec![Expr::random(seed)?.ascending()])?;

@@ -1,0 +1,55 @@
+//! The classes of sequences and scalars. A column's type decides which methods it has.
+
+use super::{Column, Origin, element, nested, number, text, time, whole, window};
+use crate::api::frame::{combine, running};
+use crate::api::{df, reduce, saving};
+use crate::data::DataType;
+use crate::lang::ClassDef;
+
+const MODULE: &str = "odps.df";
+
+pub static EXPRESSION: ClassDef = ClassDef::new(MODULE, "Expr", "What frames, sequences and scalars all have.").members(&[&running::METHODS, &saving::METHODS]);
+pub static ELEMENTS: ClassDef = ClassDef::new(MODULE, "Elements", "What sequences and scalars of every type have.")
+    .bases(&[&EXPRESSION])
+    .members(&[&element::PROPERTIES, &element::METHODS, &combine::JOINS]);
+pub static SEQUENCE: ClassDef = ClassDef::new(MODULE, "SequenceExpr", "A column of a frame, or one computed from its columns.")
+    .bases(&[&ELEMENTS])
+    .members(&[&running::ROWS, &whole::METHODS, &reduce::METHODS, &combine::SETS]);
+pub static SCALAR: ClassDef = ClassDef::new(MODULE, "Scalar", "One value: a constant, or a reduction of a whole frame.")
+    .bases(&[&ELEMENTS])
+    .constructor(&df::SCALAR)
+    .members(&[&element::SCALAR_PROPERTIES]);
+pub static GROUPED: ClassDef = ClassDef::new(MODULE, "SequenceGroupBy", "A column of a group-by. It reduces group by group, and has the window functions.")
+    .bases(&[&ELEMENTS])
+    .members(&[&reduce::METHODS, &window::RANKS, &window::VALUES, &whole::GROUPED]);
+
+/// For each family of types: the class of its methods, and a sequence and a scalar class that have them.
+macro_rules! families {
+    ($($types:pat => $family:ident $name:literal $doc:literal $tables:tt, $sequence:ident, $scalar:ident;)+) => {
+        $(
+            pub static $family: ClassDef = ClassDef::new(MODULE, $name, $doc).members(&$tables);
+            static $sequence: ClassDef = ClassDef::new(MODULE, concat!($name, "SequenceExpr"), $doc).bases(&[&$family, &SEQUENCE]);
+            static $scalar: ClassDef = ClassDef::new(MODULE, concat!($name, "Scalar"), $doc).bases(&[&$family, &SCALAR]);
+        )+
+
+        pub(super) fn of(column: &Column) -> &'static ClassDef {
+            match (column.dtype(), column.is_sequence()) {
+                _ if matches!(column.origin, Origin::Grouped(_)) => &GROUPED,
+                $(($types, true) => &$sequence, ($types, false) => &$scalar,)+
+                (_, true) => &SEQUENCE,
+                (_, false) => &SCALAR,
+            }
+        }
+    };
+}
+
+families! {
+    DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 | DataType::Float32 | DataType::Float64 | DataType::Decimal { .. }
+        => NUMBERS "Numeric" "Integers, floats and decimals." [&number::METHODS], NUMBER_SEQUENCE, NUMBER_SCALAR;
+    DataType::String => TEXTS "String" "Text." [&text::METHODS, &text::PATTERNS], TEXT_SEQUENCE, TEXT_SCALAR;
+    DataType::Boolean => BOOLEANS "Boolean" "True and false." [&element::BOOLEAN], BOOLEAN_SEQUENCE, BOOLEAN_SCALAR;
+    DataType::Date | DataType::Datetime | DataType::Timestamp
+        => TIMES "Datetime" "Dates, datetimes and timestamps." [&time::PROPERTIES, &time::METHODS], TIME_SEQUENCE, TIME_SCALAR;
+    DataType::List(_) => LISTS "List" "Lists." [&nested::BOTH, &nested::LIST], LIST_SEQUENCE, LIST_SCALAR;
+    DataType::Dict(..) => DICTS "Dict" "Dicts." [&nested::BOTH, &nested::DICT], DICT_SEQUENCE, DICT_SCALAR;
+}

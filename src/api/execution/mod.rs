@@ -1,0 +1,123 @@
+//! The one way from the API to the engine: now, in the background, or later with others.
+
+mod delay;
+mod future;
+mod record;
+
+use std::time::Duration;
+
+pub use self::delay::DELAY;
+use self::delay::Delay;
+pub use self::future::{FUTURE, finish_background_writes};
+use self::future::Future;
+use self::record::Record;
+use super::session::Session;
+use crate::base::did_you_mean;
+use crate::data::Batch;
+use crate::engine::{Job, Outcome, RunOptions, Task};
+use crate::lang::{Error, Result, Str, Value, Vm, check_interrupt};
+use crate::plan::Plan;
+
+const STRICT_MODE: &str = "odps.sql.udf.strict.mode";
+/// They tune a server, or PyODPS's own progress display.
+const WITHOUT_EFFECT: [&str; 9] = ["close_and_notify", "image", "libraries", "n_parallel", "priority", "quota_name", "running_cluster", "ui", "use_tunnel"];
+
+#[derive(Default)]
+struct Controls {
+    in_background: bool,
+    timeout: Option<Duration>,
+    delay: Option<Value>,
+    /// The global settings, then this call's hints.
+    hints: Vec<(String, String)>,
+}
+
+impl Controls {
+    fn read(vm: &mut Vm, keywords: &[(Str, Value)]) -> Result<Self> {
+        let mut controls = Self::default();
+        controls.add_hints(vm, &Session::of(vm).option("sql.settings"))?;
+        for (name, value) in keywords {
+            match &**name {
+                "async_" | "async" => controls.in_background = vm.truth(value)?,
+                "wait" => controls.in_background = !vm.truth(value)?,
+                "timeout" => controls.timeout = seconds(value)?,
+                "delay" => controls.delay = Some(value.clone()).filter(|delay| !delay.is_none()),
+                "hints" => controls.add_hints(vm, value)?,
+                name if WITHOUT_EFFECT.contains(&name) => controls.hints.push((name.to_owned(), vm.str(value)?)),
+                name => {
+                    let hint = did_you_mean(name, ["async_", "timeout", "delay", "hints"].iter().chain(&WITHOUT_EFFECT));
+                    return Err(Error::type_error(format!("got an unexpected keyword argument '{name}'")).with_hint(hint));
+                }
+            }
+        }
+        Ok(controls)
+    }
+
+    fn add_hints(&mut self, vm: &mut Vm, hints: &Value) -> Result<()> {
+        match hints.native() {
+            Value::None => {}
+            Value::Dict(hints) => {
+                for (name, value) in hints.items() {
+                    self.hints.push((vm.str(&name)?, vm.str(&value)?));
+                }
+            }
+            _ => return Err(Error::type_error(format!("hints must be a dict, not {}", hints.type_name()))),
+        }
+        Ok(())
+    }
+
+    fn run_options(&self, session: &Session) -> RunOptions {
+        let strict_mode = self.hints.iter().rfind(|(name, _)| name == STRICT_MODE);
+        RunOptions {
+            strict: strict_mode.is_none_or(|(_, value)| !value.eq_ignore_ascii_case("false")),
+            sort_limit: session.option("df.odps.sort.limit").as_int().map(i64::unsigned_abs),
+            watched: session.watcher.is_some(),
+        }
+    }
+}
+
+fn seconds(value: &Value) -> Result<Option<Duration>> {
+    Ok(value.to::<Option<f64>>()?.map(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)))
+}
+
+/// Runs `task` as `keywords` say. The result is what `finish` makes of the outcome, or a future of that.
+pub fn submit(vm: &mut Vm, task: Task, keywords: &[(Str, Value)], finish: impl FnOnce(&mut Vm, Outcome) -> Result<Value> + 'static) -> Result<Value> {
+    let controls = Controls::read(vm, keywords)?;
+    let job = prepare(vm, task, &controls)?;
+    let future = Future::new(job, Record::new(&controls), finish);
+    if let Some(delay) = &controls.delay {
+        delay.to::<&Delay>()?.add(future.clone());
+        return Ok(future.value());
+    }
+    Future::start(vm, std::slice::from_ref(&future), 1)?;
+    if controls.in_background { future.detach(vm, controls.timeout) } else { future.complete(vm, controls.timeout) }
+}
+
+pub fn collect(vm: &mut Vm, plan: &Plan) -> Result<Batch> {
+    let result = fetch(vm, plan.clone(), &[], |_, rows| Ok(super::result::ResultFrame::value(rows)))?;
+    Ok(result.to::<&super::result::ResultFrame>()?.rows.clone())
+}
+
+/// As [`submit`], for a plan's rows.
+pub fn fetch(vm: &mut Vm, plan: Plan, keywords: &[(Str, Value)], finish: impl FnOnce(&mut Vm, Batch) -> Result<Value> + 'static) -> Result<Value> {
+    submit(vm, Task::Collect(plan), keywords, |vm, outcome| match outcome {
+        Outcome::Rows(rows) => finish(vm, rows),
+        Outcome::Written => Ok(Value::None),
+    })
+}
+
+pub fn explain(vm: &mut Vm, plan: &Plan) -> Result<String> {
+    let session = Session::of(vm);
+    Ok(session.engine.explain(plan, &Controls::read(vm, &[])?.run_options(&session))?)
+}
+
+fn prepare(vm: &mut Vm, task: Task, controls: &Controls) -> Result<Job> {
+    let session = Session::of(vm);
+    if session.queries_forbidden.get() {
+        return Err(Error::runtime_error("a query cannot run now"));
+    }
+    check_interrupt()?;
+    if let Some(site) = vm.site() {
+        task.plan().written_at(&site);
+    }
+    Ok(session.engine.prepare(task, controls.run_options(&session)))
+}

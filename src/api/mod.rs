@@ -1,0 +1,76 @@
+//! The `odps` modules: methods that build plans and ask for their execution.
+
+mod arguments;
+mod column;
+mod convert;
+mod df;
+mod entry;
+mod errors;
+mod execution;
+mod frame;
+mod group;
+mod inspect;
+mod models;
+mod options;
+mod reading;
+mod reduce;
+mod result;
+mod saving;
+mod schema;
+mod session;
+mod tables;
+
+use std::path::PathBuf;
+
+pub use inspect::{Preview, column_names, explain, is_expression, preview, table_names, without_queries};
+use session::Session;
+
+use crate::engine::Watcher;
+use crate::lang::{ModuleDef, Result, Value, Vm};
+
+pub struct Settings {
+    pub warehouse: PathBuf,
+    /// Whether showing an expression runs it.
+    pub interactive: bool,
+    pub argv: Vec<String>,
+    /// The `k=v` arguments, which scripts read from `args`.
+    pub parameters: Vec<(String, String)>,
+    pub progress: Option<Box<dyn Watcher>>,
+}
+
+static ODPS: ModuleDef = ModuleDef::new("odps", "The entry to the warehouse, and the options.").classes(&[&entry::ODPS, &frame::DATA_FRAME]).init(|_, module| {
+    module.set("options", options::root());
+    module.set("__version__", "0.13.2");
+    Ok(())
+});
+
+static CONFIG: ModuleDef = ModuleDef::new("odps.config", "The options.").init(|_, module| {
+    module.set("options", options::root());
+    Ok(())
+});
+
+static MODULES: &[&ModuleDef] = &[&ODPS, &CONFIG, &df::MODULE, &schema::TYPES];
+
+/// A VM with the `odps` modules, and with the names that DataWorks predefines.
+pub fn start(settings: Settings) -> Vm {
+    let mut vm = Vm::new();
+    vm.register_modules(MODULES);
+    vm.register_modules(entry::MODULES);
+    vm.set_state(Session::new(settings.warehouse, settings.interactive, settings.progress));
+    *vm.argv.borrow_mut() = settings.argv.into_iter().map(Value::from).collect();
+
+    let entry = entry::default(&mut vm);
+    vm.predefine("o", entry.clone());
+    vm.predefine("odps", entry);
+    vm.predefine("options", options::root());
+    vm.predefine("args", Value::record(settings.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str().into()))));
+    for name in ["DataFrame", "Scalar", "NullScalar"] {
+        vm.predefine_lazy(name, "odps.df", name);
+    }
+    vm
+}
+
+/// Waits for the writes that are still running in the background, and reports the first that failed unseen.
+pub fn finish(vm: &mut Vm) -> Result<()> {
+    execution::finish_background_writes(vm)
+}
