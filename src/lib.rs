@@ -6,6 +6,8 @@ pub mod data;
 
 pub mod plan;
 
+pub mod sql;
+
 pub mod engine;
 pub mod files;
 pub mod render;

@@ -9,9 +9,10 @@ use std::sync::Arc;
 pub use job::{Job, Outcome, Task};
 pub use monitor::{Progress, Watcher};
 
+use self::local::{Run, Sharing};
 use crate::data::{Result, TableName};
 use crate::files::FileSource;
-use crate::plan::Plan;
+use crate::plan::{Node, Plan, Source};
 use crate::warehouse::{TableInfo, Warehouse};
 
 #[derive(Debug, Clone)]
@@ -37,6 +38,24 @@ impl Engine {
     /// A job that has not started yet.
     pub fn prepare(&self, task: Task, options: RunOptions) -> Job {
         Job::new(self.warehouse.clone(), task, options)
+    }
+
+    /// The steps that a run would take, one to a line. No rows are read.
+    pub fn explain(&self, plan: &Plan, options: &RunOptions) -> Result<String> {
+        Run::new(&self.warehouse, options, Arc::default(), &Sharing::among([plan].into_iter())).explain_plan(plan)
+    }
+
+    /// How many rows the plan has, if that is known without reading them.
+    pub fn known_rows(&self, plan: &Plan) -> Option<u64> {
+        match plan.node() {
+            Node::Project { input, .. } => self.known_rows(input),
+            Node::Scan(Source::Table { name, .. }) => {
+                self.warehouse.snapshot(name, &[]).ok().map(|snapshot| snapshot.rows())
+            }
+            Node::Scan(Source::File { reader, .. }) => reader.downcast_ref::<FileSource>()?.rows(),
+            Node::Scan(Source::Memory(rows)) => Some(rows.len() as u64),
+            _ => None,
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod bind;
+mod brief;
 mod build;
 mod expr;
 mod flatten;
@@ -15,6 +16,7 @@ mod promote;
 pub mod recipes;
 mod reduction;
 mod tree;
+mod usage;
 mod window;
 
 pub use aggregate::Grouping;

@@ -32,7 +32,6 @@ impl Expr {
     }
 }
 
-#[derive(Default)]
 struct Tree {
     /// Each plan that is referred to, inputs first. Its position is its number.
     references: IndexMap<PlanId, Plan>,
@@ -41,14 +40,10 @@ struct Tree {
 
 impl Tree {
     fn of(plans: Vec<Plan>) -> Self {
-        let mut tree = Self::default();
-        let mut pending = plans;
-        while let Some(plan) = pending.pop() {
-            if tree.references.insert(plan.id(), plan.clone()).is_none() {
-                pending.extend(plan.dependencies());
-            }
-        }
-        tree.references.sort_unstable_keys();
+        let mut tree = Self {
+            references: Plan::steps(&plans).into_iter().map(|plan| (plan.id(), plan)).collect(),
+            lines: Vec::new(),
+        };
         for (number, plan) in tree.references.clone().values().enumerate() {
             tree.line(0, format!("Collection: ref_{number}"));
             tree.plan(plan, 1);

@@ -80,6 +80,9 @@ impl Run<'_> {
             sizes.map(|(left, right)| if keys[0].is_empty() { left.saturating_mul(right) } else { left.max(right) });
 
         let mut arguments = arguments(join, &inputs, demand.order);
+        let holds_left = arguments.build_side == Some(pl::JoinBuildSide::PreferLeft)
+            || arguments.maintain_order == pl::MaintainOrderJoin::RightLeft;
+        self.note(if holds_left { "the first side is held in memory" } else { "the second side is held in memory" });
         arguments.nulls_equal = nulls_equal && !keys[0].is_empty();
         let frame = if residual.is_empty() && !keys[0].is_empty() {
             pair(&inputs, arguments)

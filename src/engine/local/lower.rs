@@ -79,10 +79,14 @@ impl Relation {
 impl Run<'_> {
     pub(super) fn lower(&mut self, plan: &Plan, demand: Demand) -> Result<Relation> {
         self.monitor.check()?;
-        match self.sharing.slot(plan) {
-            Some(slot) => self.stored(plan, slot),
-            None => self.lower_node(plan, demand),
-        }
+        let sharing = self.sharing;
+        self.step(
+            |notes| notes.title(plan),
+            |run| match sharing.slot(plan) {
+                Some(slot) => run.stored(plan, slot),
+                None => run.lower_node(plan, demand),
+            },
+        )
         .map_err(|error| error.at(plan.site()))
     }
 

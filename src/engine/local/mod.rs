@@ -5,6 +5,7 @@
 //! one, so nothing can clash or be read as a pattern.
 
 mod aggregate;
+mod explain;
 mod functions;
 mod join;
 mod kernel;
@@ -25,7 +26,7 @@ use self::lower::{Demand, Order};
 pub(super) use self::sharing::Sharing;
 use super::monitor::Monitor;
 use super::{Outcome, RunOptions, Task};
-use crate::data::{Batch, Error, Result};
+use crate::data::{Batch, Datum, Error, Result};
 use crate::files::{self, FileSource};
 use crate::plan::{Plan, PlanId};
 use crate::warehouse::{Snapshot, Warehouse};
@@ -44,6 +45,7 @@ pub(super) struct Run<'a> {
     /// What has been read. Holding a snapshot keeps its files in place.
     snapshots: Vec<Snapshot>,
     files: Vec<Arc<FileSource>>,
+    notes: Option<explain::Notes>,
 }
 
 impl<'a> Run<'a> {
@@ -57,6 +59,7 @@ impl<'a> Run<'a> {
             subqueries: HashMap::default(),
             snapshots: Vec::new(),
             files: Vec::new(),
+            notes: None,
         }
     }
 
@@ -74,7 +77,7 @@ impl<'a> Run<'a> {
                 .and_then(|rows| files::write(target, rows, plan.schema(), &cancelled))
                 .map(|_| Outcome::Written),
         };
-        outcome.map_err(|error| self.explain(error))
+        outcome.map_err(|error| self.find_cause(error))
     }
 
     fn collect(&mut self, plan: &Plan, order: Order) -> Result<Batch> {
@@ -90,10 +93,18 @@ impl<'a> Run<'a> {
 
     fn subquery(&mut self, plan: &Plan) -> Result<Batch> {
         if !self.subqueries.contains_key(&plan.id()) {
-            let rows = self.collect(plan, Order::Any)?;
+            let rows = self.step(|_| "First".into(), |run| run.consult(plan))?;
             self.subqueries.insert(plan.id(), rows);
         }
         Ok(self.subqueries[&plan.id()].clone())
+    }
+
+    fn consult(&mut self, plan: &Plan) -> Result<Batch> {
+        if !self.is_explaining() {
+            return self.collect(plan, Order::Any);
+        }
+        self.lower(plan, Demand::order(Order::Any))?;
+        Batch::from_columns(plan.schema().clone(), &vec![vec![Datum::Null]; plan.schema().len()])
     }
 
     fn fresh_name(&mut self) -> Name {
@@ -106,7 +117,7 @@ impl<'a> Run<'a> {
     }
 
     /// Lets each source say whether it is the cause.
-    fn explain(&self, error: Error) -> Error {
+    fn find_cause(&self, error: Error) -> Error {
         let error = self.snapshots.iter().fold(error, |error, snapshot| snapshot.explain(error));
         self.files.iter().fold(error, |error, file| file.explain(error))
     }

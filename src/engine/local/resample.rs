@@ -14,6 +14,7 @@ impl Run<'_> {
     pub(super) fn resample(&mut self, input: &Plan, size: &Expr, weight: Option<&Expr>, seed: u64) -> Result<Relation> {
         let size = match self.subquery(&Plan::summary(vec![size.clone().named("size")])?)?.column(0)?[..] {
             [Datum::Int(size @ 0..=MAX_ROWS)] => size as u64,
+            [Datum::Null] if self.is_explaining() => 0,
             _ => return Err(Error::value(format!("a sample with replacement may have {MAX_ROWS} rows at most"))),
         };
         let (rows, weight) = self.beside(input, weight.as_slice(), Order::Exact)?;

@@ -10,7 +10,7 @@ use super::lower::{Order, Relation};
 use super::{Run, read};
 use crate::data::{Datum, Error, Result, Schema, TableName};
 use crate::files::FileSource;
-use crate::plan::{Comparison, Expr, Function, Plan, Shape, Source};
+use crate::plan::{Comparison, Expr, Function, Plan, Source};
 use crate::warehouse::Snapshot;
 
 /// A stream of fewer rows is over too soon to be worth counting.
@@ -31,11 +31,17 @@ impl Run<'_> {
             }
             Source::Table { name, partition_columns, .. } => {
                 let snapshot = self.snapshot(plan, name, *partition_columns, conditions)?;
+                if *partition_columns > 0 && self.is_explaining() {
+                    self.note(format_args!("partitions: {}", snapshot.partitions()?.len()));
+                }
                 let found = (snapshot.scan()?, Some(snapshot.rows()));
                 self.snapshots.push(snapshot);
                 found
             }
         };
+        if let Some(rows) = rows {
+            self.note(format_args!("rows: {rows}"));
+        }
         let frame = if self.options.watched && !conditions.is_empty() {
             self.track_position(frame, rows)
         } else {
@@ -101,11 +107,14 @@ impl Run<'_> {
         let usable: Vec<_> = conditions
             .iter()
             .filter_map(|condition| condition.with_columns(column))
-            .filter(|test| test.shape() == Shape::PerRow)
+            .filter(|test| !self.is_explaining() || Expr::subqueries([test]).is_empty())
             .collect();
         let Some(test) = Expr::fold(&Function::And, &usable)? else { return Ok(snapshot) };
         // A condition that fails here may never meet that partition's rows, so it is left for the query itself.
-        if let Ok(verdicts) = self.collect(&partitions.project(vec![test.named("keep")])?, Order::Stable) {
+        let (verdicts, notes) = (partitions.project(vec![test.named("keep")])?, self.notes.take());
+        let verdicts = self.collect(&verdicts, Order::Stable);
+        self.notes = notes;
+        if let Ok(verdicts) = verdicts {
             snapshot
                 .retain(&verdicts.column(0)?.iter().map(|verdict| *verdict == Datum::Bool(true)).collect::<Vec<_>>());
         }

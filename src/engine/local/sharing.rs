@@ -3,8 +3,6 @@
 //! Storing gives up streaming and pruning, so a step that is read twice is simply run twice. But each reuse of a
 //! reused step doubles the work again, and `df = df.join(df.groupby(..).agg(..))` in a loop would never end.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
 use crate::plan::{Node, Plan, PlanId, Slot};
@@ -13,19 +11,11 @@ pub struct Sharing(HashMap<PlanId, Slot>);
 
 impl Sharing {
     pub fn among<'a>(roots: impl Iterator<Item = &'a Plan> + Clone) -> Self {
-        let mut steps = BTreeMap::new();
-        let mut pending: Vec<_> = roots.clone().cloned().collect();
-        while let Some(plan) = pending.pop() {
-            steps.entry(plan.id()).or_insert_with(|| {
-                let dependencies = plan.dependencies();
-                pending.extend(dependencies.iter().cloned());
-                (plan, dependencies)
-            });
-        }
+        let steps = Plan::steps(roots.clone());
 
         // Scanning again, with its filters and projections, is as cheap as reading a stored copy.
         let mut cheap = HashSet::default();
-        for (plan, _) in steps.values() {
+        for plan in &steps {
             let passes_on = matches!(plan.node(), Node::Scan(_) | Node::Project { .. } | Node::Filter { .. });
             if matches!(plan.node(), Node::Cache { .. })
                 || (passes_on && plan.node().inputs().iter().all(|input| cheap.contains(&input.id())))
@@ -38,7 +28,8 @@ impl Sharing {
         let mut reads: HashMap<PlanId, u32> = HashMap::default();
         roots.for_each(|root| *reads.entry(root.id()).or_default() += 1);
         let mut slots = HashMap::default();
-        for (id, (plan, dependencies)) in steps.iter().rev() {
+        for plan in steps.iter().rev() {
+            let id = &plan.id();
             let mut runs = reads[id];
             let most = if matches!(plan.node(), Node::Aggregate { .. }) { 1 } else { tolerated };
             // Projections are evaluated by whatever reads them, so it is the step below that is stored.
@@ -49,7 +40,7 @@ impl Sharing {
                 runs = 1;
             }
             let inputs = plan.node().inputs().len();
-            for (position, dependency) in dependencies.iter().enumerate() {
+            for (position, dependency) in plan.dependencies().iter().enumerate() {
                 let reads = reads.entry(dependency.id()).or_default();
                 // A run remembers the answer to a subquery.
                 *reads = if position < inputs { reads.saturating_add(runs) } else { (*reads).max(1) };

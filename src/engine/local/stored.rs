@@ -36,10 +36,16 @@ impl Run<'_> {
         // Held while computing, so that other jobs wait for the result instead of computing it too.
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         let stored = match slot.clone().and_then(|kept| kept.downcast::<Stored>().ok()) {
-            Some(kept) if !self.any_replaced(&kept.sources)? => kept,
+            Some(kept) if !self.any_replaced(&kept.sources)? => {
+                self.note("computed already");
+                kept
+            }
             _ => Arc::new(self.store(plan)?),
         };
-        *slot = Some(stored.clone());
+        // A rehearsal stores no rows, so it must leave the user's cache alone.
+        if !self.is_explaining() || !matches!(plan.node(), Node::Cache { .. }) {
+            *slot = Some(stored.clone());
+        }
         self.snapshots.extend(stored.sources.iter().cloned());
         let names = self.fresh_names(stored.columns.len());
         let rows = Relation::new(
@@ -63,9 +69,12 @@ impl Run<'_> {
         let columns: Vec<Name> = (0..plan.schema().len()).map(|position| position.to_string().into()).collect();
         let spool = Arc::new(Mutex::new(Spool::default()));
         let filling = spool.clone();
-        stream(rows.settle(Order::Stable).renamed(&columns), move |batch| {
-            filling.lock().unwrap_or_else(PoisonError::into_inner).push(batch)
-        })?;
+        self.note("computed once and kept");
+        if !self.is_explaining() {
+            stream(rows.settle(Order::Stable).renamed(&columns), move |batch| {
+                filling.lock().unwrap_or_else(PoisonError::into_inner).push(batch)
+            })?;
+        }
 
         let mut spool = std::mem::take(&mut *spool.lock().unwrap_or_else(PoisonError::into_inner));
         let frame = if spool.files.is_empty() {

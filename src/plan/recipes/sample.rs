@@ -67,7 +67,9 @@ pub fn draw(frame: &Plan, size: Size, weight: Option<&Expr>, replace: bool, seed
 /// Draws from each label of `stratum` its own size, and nothing from the others. No label stands for every label.
 pub fn stratified(frame: &Plan, stratum: &Expr, sizes: &[(Option<Expr>, Size)], seed: u64) -> Result<Plan> {
     let population = frame.group_by(vec![stratum.clone().named("stratum")])?.count_rows()?;
-    let has = |label: &Option<Expr>| label.as_ref().map_or(Ok(Expr::boolean(true)), |label| stratum.apply(Function::Same, [label]));
+    let has = |label: &Option<Expr>| {
+        label.as_ref().map_or(Ok(Expr::boolean(true)), |label| stratum.apply(Function::Same, [label]))
+    };
     let branches = sizes.iter().map(|(label, size)| Ok((has(label)?, size.rows(&population)?)));
     let wanted = Expr::case(branches.collect::<Result<_>>()?, Some(Expr::int(0)))?;
     let place =

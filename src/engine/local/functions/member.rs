@@ -35,7 +35,7 @@ impl Run<'_> {
         set: &Plan,
         test: Membership,
     ) -> Result<pl::Expr> {
-        let Membership::Bloom { capacity, error_rate } = test else {
+        let (Membership::Bloom { capacity, error_rate }, false) = (test, self.is_explaining()) else {
             let set = self.distinct_values(set)?;
             return among(value, set);
         };
@@ -57,7 +57,7 @@ impl Run<'_> {
 
     fn distinct_values(&mut self, set: &Plan) -> Result<pl::Series> {
         if !self.subqueries.contains_key(&set.id()) {
-            let values = self.collect(&set.distinct(set.columns())?, Order::Any)?;
+            let values = self.subquery(&set.distinct(set.columns())?)?;
             self.subqueries.insert(set.id(), values);
         }
         Ok(self.subqueries[&set.id()].frame().columns()[0].as_materialized_series().rechunk())

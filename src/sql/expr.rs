@@ -1,0 +1,152 @@
+//! Expressions, reductions and windows as SQL.
+
+use foldhash::HashMap;
+
+use super::query::{Writer, bounded, no_sql, ordering};
+use super::quote::{self, list};
+use crate::data::Result;
+use crate::plan::{Expr, ExprKind, Frame, Function, PlanId, Reduction, Window, WindowFunction};
+
+/// The text of each column of the plans that expressions read.
+pub type Inputs = HashMap<PlanId, Vec<Sql>>;
+
+#[derive(Clone)]
+pub struct Sql {
+    pub text: String,
+    /// Whether it can stand beside an operator without brackets.
+    atomic: bool,
+}
+
+impl Sql {
+    pub fn atom(text: String) -> Self {
+        Self { atomic: !text.starts_with('-'), text }
+    }
+
+    pub fn compound(text: String) -> Self {
+        Self { text, atomic: false }
+    }
+
+    pub fn operand(&self) -> String {
+        if self.atomic { self.text.clone() } else { format!("({})", self.text) }
+    }
+
+    /// The conditions joined by `AND`.
+    pub fn all(conditions: &[Sql]) -> String {
+        match conditions {
+            [] => "TRUE".into(),
+            [only] => only.text.clone(),
+            _ => conditions.iter().map(Sql::operand).collect::<Vec<_>>().join(" AND "),
+        }
+    }
+}
+
+impl AsRef<str> for Sql {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl Writer {
+    pub(super) fn exprs(&mut self, exprs: &[Expr], inputs: &Inputs) -> Result<Vec<Sql>> {
+        exprs.iter().map(|expr| self.expr(expr, inputs)).collect()
+    }
+
+    fn expr(&mut self, expr: &Expr, inputs: &Inputs) -> Result<Sql> {
+        let args = self.exprs(expr.args(), inputs)?;
+        let sql = match expr.kind() {
+            ExprKind::Column { plan, position } => inputs[&plan.id()][*position].clone(),
+            ExprKind::Literal(value) => Sql::atom(quote::constant(value, expr.dtype())),
+            ExprKind::Call(Function::Uniform { seed }) if matches!(expr.args()[0].kind(), ExprKind::Window(_)) => {
+                Sql::atom(format!("RAND({})", seed >> 1))
+            }
+            ExprKind::Call(function) => super::function::call(function, expr, &args)?,
+            ExprKind::Reduce { reduction: function, distinct, .. } => reduction(function, *distinct, &args, "")?,
+            ExprKind::Window(spec) => window(spec, &args)?,
+            ExprKind::Scalar { plan, position } => {
+                Sql::atom(format!("({})", self.statement(&plan.project(vec![plan.column_at(*position)])?)?))
+            }
+            ExprKind::Member { set, .. } => {
+                Sql::compound(format!("{} IN ({})", args[0].operand(), self.statement(set)?))
+            }
+        };
+        Ok(Sql { text: bounded(sql.text)?, ..sql })
+    }
+}
+
+/// `over` is a window's clause, or empty.
+pub fn reduction(reduction: &Reduction, distinct: bool, args: &[Sql], over: &str) -> Result<Sql> {
+    let prefix = if distinct { "DISTINCT " } else { "" };
+    let of = |function: &str, value: &str| format!("{function}({prefix}{value}){over}");
+    let value = if args.is_empty() { "1".into() } else { list(args) };
+    let raw = |order: u32| of("AVG", &format!("POW({value}, {order})"));
+    let central = |order: u32| {
+        let term = |power: u32| {
+            let ways = (0..power).fold(1.0, |ways, taken| ways * f64::from(order - taken) / f64::from(taken + 1));
+            format!("{ways} * {} * POW(-{}, {})", raw(power), raw(1), order - power)
+        };
+        format!("({})", (0..=order).map(term).collect::<Vec<_>>().join(" + "))
+    };
+    let count = of("COUNT", &value);
+    Ok(match reduction {
+        Reduction::Count => Sql::atom(count),
+        Reduction::Sum | Reduction::Min | Reduction::Max | Reduction::Arbitrary => {
+            Sql::atom(of(&reduction.name().to_uppercase(), &value))
+        }
+        Reduction::Mean => Sql::atom(of("AVG", &value)),
+        Reduction::Var { ddof } => Sql::atom(of(if *ddof == 0 { "VAR_POP" } else { "VAR_SAMP" }, &value)),
+        Reduction::Std { ddof } => Sql::atom(of(if *ddof == 0 { "STDDEV" } else { "STDDEV_SAMP" }, &value)),
+        Reduction::Quantile(0.5) => Sql::atom(of("MEDIAN", &value)),
+        Reduction::Quantile(share) => Sql::atom(of("PERCENTILE", &format!("{value}, {share}"))),
+        Reduction::List => Sql::atom(of("COLLECT_LIST", &value)),
+        Reduction::Cat(separator) => Sql::atom(of("WM_CONCAT", &format!("{}, {value}", quote::text(separator)))),
+        Reduction::CentralMoment(order @ ..=16) => Sql::atom(central(*order)),
+        Reduction::CentralMoment(_) => return Err(no_sql("a moment of so high an order")),
+        Reduction::Skew => Sql::compound(format!(
+            "{} / POW({}, 1.5) * SQRT({count} * ({count} - 1)) / NULLIF({count} - 2, 0)",
+            central(3),
+            central(2)
+        )),
+        Reduction::Kurtosis => Sql::compound(format!(
+            "(({count} + 1) * ({} / POW({}, 2) - 3) + 6) * ({count} - 1) / NULLIF(({count} - 2) * ({count} - 3), 0)",
+            central(4),
+            central(2)
+        )),
+    })
+}
+
+fn window(window: &Window, args: &[Sql]) -> Result<Sql> {
+    let (values, partition, order) = window.split(args);
+    let mut clauses = Vec::new();
+    clauses.extend((!partition.is_empty()).then(|| format!("PARTITION BY {}", list(partition))));
+    clauses.extend(
+        (!order.is_empty()).then(|| format!("ORDER BY {}", ordering(order, window.descending().iter().copied()))),
+    );
+    let frame = match window.function {
+        WindowFunction::Reduce { frame, .. } => frame,
+        WindowFunction::Nth { .. } => Frame::SO_FAR,
+        _ => Frame::WHOLE,
+    };
+    let bound = |offset: Option<i64>, open: &str| match offset {
+        None => format!("UNBOUNDED {open}"),
+        Some(0) => "CURRENT ROW".into(),
+        Some(rows) => format!("{} {}", rows.unsigned_abs(), if rows < 0 { "PRECEDING" } else { "FOLLOWING" }),
+    };
+    clauses
+        .extend((frame != Frame::WHOLE).then(|| {
+            format!("ROWS BETWEEN {} AND {}", bound(frame.start, "PRECEDING"), bound(frame.end, "FOLLOWING"))
+        }));
+    let over = format!(" OVER ({})", clauses.join(" "));
+    let name = window.function.name().to_uppercase();
+    Ok(match &window.function {
+        WindowFunction::Reduce { reduction: function, distinct, .. } => reduction(function, *distinct, values, &over)?,
+        WindowFunction::Tile(tiles) => Sql::compound(format!("NTILE({tiles}){over} - 1")),
+        WindowFunction::Nth { position, skip_nulls } => {
+            Sql::atom(format!("{name}({}, {}, {skip_nulls}){over}", values[0].text, position + 1))
+        }
+        WindowFunction::Shift(offset) => {
+            let default = values.get(1).map(|default| format!(", {}", default.text)).unwrap_or_default();
+            Sql::atom(format!("{name}({}, {}{default}){over}", values[0].text, offset.unsigned_abs()))
+        }
+        _ => Sql::atom(format!("{name}(){over}")),
+    })
+}

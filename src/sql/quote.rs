@@ -1,0 +1,81 @@
+//! Names, constants and types in SQL. Whatever a user's text holds, it stays text.
+
+use crate::data::{DataType, Datum, TableName};
+
+pub fn name(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+pub fn table(table: &TableName) -> String {
+    let is_word = table.project.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    format!("{}.{}", if is_word { table.project.clone() } else { name(&table.project) }, name(&table.name))
+}
+
+pub fn text(text: &str) -> String {
+    let mut quoted = String::from("'");
+    for c in text.chars() {
+        match c {
+            '\'' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
+            // Clients split a script at semicolons, even inside quotes.
+            ';' => quoted.push_str("\\;"),
+            _ if c.is_control() => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "'"
+}
+
+pub fn data_type(dtype: &DataType) -> String {
+    match dtype {
+        DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 => "BIGINT".into(),
+        DataType::Float32 => "FLOAT".into(),
+        DataType::Float64 => "DOUBLE".into(),
+        DataType::Decimal { scale } => format!("DECIMAL({}, {scale})", DataType::DECIMAL_DIGITS),
+        DataType::List(item) => format!("ARRAY<{}>", data_type(item)),
+        DataType::Dict(key, value) => format!("MAP<{}, {}>", data_type(key), data_type(value)),
+        DataType::Struct(fields) => format!(
+            "STRUCT<{}>",
+            list(fields.iter().map(|field| format!("{}: {}", name(&field.name), data_type(&field.dtype))))
+        ),
+        other => other.to_string().to_uppercase(),
+    }
+}
+
+pub fn constant(value: &Datum, dtype: &DataType) -> String {
+    match (value, dtype) {
+        (Datum::Bool(flag), _) => flag.to_string().to_uppercase(),
+        (Datum::Int(_), _) => value.to_string(),
+        (Datum::Float(number), _) if number.is_finite() => value.to_string(),
+        (Datum::Float(number), _) => format!("CAST('{}' AS DOUBLE)", number.to_string().replace("inf", "Infinity")),
+        (Datum::Decimal { .. }, _) => format!("{value}BD"),
+        (Datum::Text(content), _) => text(content),
+        (Datum::Bytes(bytes), _) => {
+            format!("UNHEX('{}')", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        }
+        (Datum::Date(_), _) => format!("DATE '{value}'"),
+        (Datum::Datetime(time), _) if time.and_utc().timestamp_subsec_nanos() == 0 => format!("DATETIME '{value}'"),
+        (Datum::Datetime(_), _) => format!("TIMESTAMP '{value}'"),
+        (Datum::List(items), DataType::List(item)) => {
+            format!("ARRAY({})", list(items.iter().map(|value| constant(value, item))))
+        }
+        (Datum::Dict(pairs), DataType::Dict(key, item)) => {
+            format!("MAP({})", list(pairs.iter().flat_map(|pair| [constant(&pair.0, key), constant(&pair.1, item)])))
+        }
+        (Datum::Struct(values), DataType::Struct(fields)) => {
+            format!(
+                "NAMED_STRUCT({})",
+                list(
+                    fields
+                        .iter()
+                        .zip(values)
+                        .flat_map(|(field, value)| [text(&field.name), constant(value, &field.dtype)])
+                )
+            )
+        }
+        _ => format!("CAST(NULL AS {})", data_type(dtype)),
+    }
+}
+
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.as_ref().to_owned()).collect::<Vec<_>>().join(", ")
+}
