@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::options::Options;
 use crate::engine::{Engine, Watcher};
 use crate::lang::{Result, Stream, Value, Vm};
-use crate::warehouse::Warehouse;
+use crate::warehouse::{TableInfo, Warehouse};
 
 pub struct Session {
     pub warehouse: Warehouse,
@@ -48,4 +48,16 @@ pub fn notice(vm: &mut Vm, text: &str) -> Result<()> {
         return Ok(());
     }
     vm.write(Stream::Err, &format!("odsh: {text}\n"))
+}
+
+pub fn warehouse(vm: &Vm) -> Warehouse {
+    Session::of(vm).warehouse.clone()
+}
+
+/// Nobody should take a sample for a table of their own.
+pub fn note_sample(vm: &mut Vm, table: &TableInfo) -> Result<()> {
+    if !table.is_sample {
+        return Ok(());
+    }
+    notice(vm, &format!("'{}' is a built-in sample table; the warehouse has no table of that name", table.name.name))
 }

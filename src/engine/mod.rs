@@ -10,10 +10,10 @@ pub use job::{Job, Outcome, Task};
 pub use monitor::{Progress, Watcher};
 
 use self::local::{Run, Sharing};
-use crate::data::{Result, TableName};
+use crate::data::{Datum, Result, TableName};
 use crate::files::FileSource;
-use crate::plan::{Node, Plan, Source};
-use crate::warehouse::{TableInfo, Warehouse};
+use crate::plan::{Comparison, Expr, Function, Node, Plan, Source};
+use crate::warehouse::{PartitionSpec, TableInfo, Warehouse};
 
 #[derive(Debug, Clone)]
 pub struct RunOptions {
@@ -62,6 +62,16 @@ impl Engine {
 pub fn scan_table(table: &TableInfo) -> Result<Plan> {
     let name: TableName = table.name.clone();
     Plan::table(name, table.schema().clone(), table.partition_count(), table.describe())
+}
+
+/// The rows of the partitions that have the values in `spec`.
+pub fn scan_partitions(table: &TableInfo, spec: &PartitionSpec) -> Result<Plan> {
+    let plan = scan_table(table)?;
+    let test = |(name, value): (String, Datum)| {
+        plan.column(&name)?.expr.apply(Function::Compare(Comparison::Equal), [&Expr::literal(value)?])
+    };
+    let tests = table.equalities(spec)?.into_iter().map(test).collect::<Result<Vec<_>>>()?;
+    Expr::fold(&Function::And, &tests)?.map_or(Ok(plan.clone()), |test| plan.filter(&test))
 }
 
 pub fn scan_file(file: FileSource) -> Result<Plan> {

@@ -27,6 +27,11 @@ impl Format {
         }
     }
 
+    /// TSV if the name says so, and otherwise CSV.
+    pub fn delimited(path: &Path) -> Self {
+        Self::of_path(path).ok().filter(|format| *format == Self::Tsv).unwrap_or(Self::Csv)
+    }
+
     /// By the extension, looking past one of compression. A folder or a bare pattern is Parquet.
     pub fn of_path(path: &Path) -> Result<Self> {
         if path.is_dir() || path.ends_with("*") {

@@ -13,10 +13,10 @@ use std::cell::RefCell;
 
 pub use self::combine::concat;
 use super::column::{Column, EXPRESSION, Origin};
-use super::session::notice;
-use super::{reduce, schema, tables};
+use super::session::note_sample;
+use super::{reduce, saving, schema, tables};
 use crate::engine;
-use crate::files::FileSource;
+
 use crate::lang::{ClassDef, Error, Object, Property, Result, Value, Vm};
 use crate::plan::{Node, Plan, Source};
 use crate::warehouse::TableInfo;
@@ -34,14 +34,8 @@ impl Frame {
     }
 
     pub fn of_table(vm: &mut Vm, table: &TableInfo) -> Result<Value> {
-        if table.is_sample {
-            notice(vm, &format!("'{}' is a built-in sample table; the warehouse has no table of that name", table.name.name))?;
-        }
+        note_sample(vm, table)?;
         Self::value(vm, engine::scan_table(table)?)
-    }
-
-    pub fn of_file(vm: &mut Vm, file: FileSource) -> Result<Value> {
-        Self::value(vm, engine::scan_file(file)?)
     }
 
     pub fn plan(&self) -> Plan {
@@ -82,7 +76,7 @@ pub fn plan_of(_: &Vm, value: &Value) -> Result<Plan> {
 
 pub static COLLECTION: ClassDef = ClassDef::new("odps.df", "CollectionExpr", "A lazy frame. Its columns are attributes and items; a condition in brackets filters it.")
     .bases(&[&EXPRESSION])
-    .members(&[&PROPERTIES, &running::ROWS, &select::METHODS, &reduce::METHODS, &combine::JOINS, &combine::SETS, &transform::METHODS, &reshape::METHODS]);
+    .members(&[&PROPERTIES, &running::ROWS, &select::METHODS, &reduce::METHODS, &combine::JOINS, &combine::SETS, &transform::METHODS, &reshape::METHODS, &saving::STATICS]);
 
 pub static DATA_FRAME: ClassDef = ClassDef::new("odps.df.core", "DataFrame", "A frame over a table, a file or given values.").bases(&[&COLLECTION]).constructor(&construct::DATA_FRAME);
 

@@ -1,0 +1,64 @@
+//! Arguments that several calls on tables and files read alike.
+
+use std::path::PathBuf;
+
+use crate::base::did_you_mean;
+use crate::files;
+use crate::lang::{Args, Error, FromValue, Result, Value};
+
+/// Keywords that only tune a server or the transfer to it.
+const SERVER_KEYWORDS: &str = "async_ async_mode blocks block_id buffer_size compress compress_algo compress_level \
+    compress_option compress_strategy download_id endpoint extended hints hub_lifecycle mp_context n_process n_threads \
+    on_exception owner priority quota_name reopen running_cluster shard_num storage_tier stream table_properties tags \
+    temp timeout transactional upload_id use_legacy wait";
+
+/// Lets through the keywords of `**kwargs` that mean nothing on one machine, and refuses the rest.
+pub fn ignore_server_keywords(args: &Args) -> Result<()> {
+    let is_known = |name: &str| SERVER_KEYWORDS.split(' ').any(|known| known == name);
+    match args.keywords().iter().find(|(name, _)| !is_known(name)) {
+        Some((name, _)) => {
+            let message = format!("{}() got an unexpected keyword argument '{name}'", args.function_name());
+            Err(Error::type_error(message).with_hint(did_you_mean(name, args.parameter_names())))
+        }
+        None => Ok(()),
+    }
+}
+
+/// No name, one name, or a list of them.
+#[derive(Default)]
+pub struct Names(pub Vec<String>);
+
+impl FromValue<'_> for Names {
+    fn from_value(value: &Value) -> Result<Self> {
+        match value.as_str() {
+            Some(name) => Ok(Self(vec![name.to_owned()])),
+            None => Ok(Self(value.to::<Option<_>>()?.unwrap_or_default())),
+        }
+    }
+}
+
+/// A number of days. `None`, 0 and -1 all mean that the table never expires.
+pub struct Lifecycle(pub Option<u32>);
+
+impl FromValue<'_> for Lifecycle {
+    fn from_value(value: &Value) -> Result<Self> {
+        if matches!(value.as_int(), Some(-1 | 0)) { Ok(Self(None)) } else { value.to().map(Self) }
+    }
+}
+
+pub struct FilePath(pub PathBuf);
+
+impl FromValue<'_> for FilePath {
+    fn from_value(value: &Value) -> Result<Self> {
+        value.as_str().map(|path| Self(path.into())).ok_or_else(|| Error::expected("a path, as text", value))
+    }
+}
+
+/// The character between fields, unless it is to be worked out.
+pub struct Separator(pub Option<u8>);
+
+impl FromValue<'_> for Separator {
+    fn from_value(value: &Value) -> Result<Self> {
+        Ok(Self(value.to::<Option<&str>>()?.map(files::separator).transpose()?))
+    }
+}

@@ -1,0 +1,68 @@
+//! The exception classes of PyODPS, and which of them each failure below the API becomes.
+
+use crate::base::interrupt;
+use crate::data::{self, ErrorKind};
+use crate::lang::{ClassDef, Error, ModuleDef, exc};
+
+macro_rules! exceptions {
+    ($module:ident $path:literal $about:literal { $($id:ident $name:literal ($($base:expr),+) $doc:literal;)* }) => {
+        $(pub static $id: ClassDef = ClassDef::new($path, $name, $doc).bases(&[$(&$base),+]);)*
+        pub static $module: ModuleDef = ModuleDef::new($path, $about).classes(&[$(&$id),*]);
+    };
+}
+
+exceptions! { ERRORS "odps.errors" "The errors of tables, resources and queries." {
+    BASE_ERROR "BaseODPSError" (exc::EXCEPTION) "The root of these errors.";
+    ODPS_ERROR "ODPSError" (BASE_ERROR, exc::RUNTIME_ERROR) "A request that the warehouse or the engine could not carry out.";
+    SERVER_ERROR "ServerDefinedException" (ODPS_ERROR) "An error of a known kind.";
+    NO_SUCH_OBJECT "NoSuchObject" (SERVER_ERROR) "A table, partition, resource or function is missing.";
+    NO_SUCH_PROJECT "NoSuchProject" (NO_SUCH_OBJECT) "A project is missing.";
+    NO_SUCH_TABLE "NoSuchTable" (NO_SUCH_OBJECT) "A table is missing.";
+    NO_SUCH_PARTITION "NoSuchPartition" (NO_SUCH_OBJECT) "A partition is missing.";
+    ALREADY_EXISTS "ObjectAlreadyExists" (SERVER_ERROR) "The name is taken.";
+    SCRIPT_ERROR "ScriptError" (SERVER_ERROR) "A user function failed.";
+    PARSE_ERROR "ParseError" (SERVER_ERROR) "SQL could not be parsed.";
+    NOT_SUPPORTED "NotSupportedError" (ODPS_ERROR, exc::NOT_IMPLEMENTED_ERROR) "odsh does not do this.";
+    STORAGE_ERROR "StorageError" (ODPS_ERROR, exc::OS_ERROR) "A file or the warehouse could not be read or written.";
+    WAIT_TIMEOUT "WaitTimeoutError" (ODPS_ERROR, exc::TIMEOUT_ERROR) "A wait ran out of time.";
+    DEPENDENCY_ERROR "DependencyNotInstalledError" (exc::EXCEPTION) "A package is missing.";
+    CLIENT_ERROR "ODPSClientError" (ODPS_ERROR) "Raised only by a server's client; here so that scripts can name it.";
+    CONNECT_TIMEOUT "ConnectTimeout" (ODPS_ERROR, exc::TIMEOUT_ERROR) "Raised only by a server's client.";
+    INVALID_ARGUMENT "InvalidArgument" (SERVER_ERROR) "Raised only by a server.";
+    INVALID_PARAMETER "InvalidParameter" (SERVER_ERROR) "Raised only by a server.";
+    INTERNAL_ERROR "InternalServerError" (SERVER_ERROR) "Raised only by a server.";
+    UNAVAILABLE "ServiceUnavailable" (INTERNAL_ERROR) "Raised only by a server.";
+    NO_PERMISSION "NoPermission" (SERVER_ERROR) "Raised only by a server.";
+    UNAUTHORIZED "Unauthorized" (SERVER_ERROR) "Raised only by a server.";
+    TABLE_MODIFIED "TableModified" (SERVER_ERROR) "Raised only by a server.";
+}}
+
+exceptions! { EXPR_ERRORS "odps.df.expr.errors" "The errors of DataFrame expressions." {
+    EXPRESSION_ERROR "ExpressionError" (exc::EXCEPTION) "An expression does not belong where it was put.";
+    NO_SUCH_COLUMN "NoSuchColumn" (exc::ATTRIBUTE_ERROR, exc::VALUE_ERROR, exc::KEY_ERROR, EXPRESSION_ERROR)
+        "A column is missing. It is each of the errors that PyODPS raises for that.";
+}}
+
+impl From<data::Error> for Error {
+    fn from(error: data::Error) -> Self {
+        let class = match error.kind {
+            ErrorKind::Type => &exc::TYPE_ERROR,
+            ErrorKind::Value => &exc::VALUE_ERROR,
+            ErrorKind::Expression => &EXPRESSION_ERROR,
+            ErrorKind::NoSuchColumn => &NO_SUCH_COLUMN,
+            ErrorKind::NoSuchTable => &NO_SUCH_TABLE,
+            ErrorKind::NoSuchPartition => &NO_SUCH_PARTITION,
+            ErrorKind::NoSuchObject => &NO_SUCH_OBJECT,
+            ErrorKind::AlreadyExists => &ALREADY_EXISTS,
+            ErrorKind::NoSuchFile => &exc::FILE_NOT_FOUND_ERROR,
+            ErrorKind::Io => &STORAGE_ERROR,
+            ErrorKind::Execution => &ODPS_ERROR,
+            ErrorKind::Unsupported => &NOT_SUPPORTED,
+            ErrorKind::Interrupted => {
+                interrupt::clear();
+                return Self::with_args(&exc::KEYBOARD_INTERRUPT, Vec::new());
+            }
+        };
+        Self::new(class, error.message).with_hint(error.hint).with_origin(error.site)
+    }
+}

@@ -1,0 +1,11 @@
+//! Tables and partitions as objects, with their readers and writers.
+
+mod partition;
+mod reader;
+mod table;
+mod writer;
+
+pub use partition::Partition;
+pub use reader::{Reader, Selection};
+pub use table::{TABLE, Table};
+pub use writer::Writer;

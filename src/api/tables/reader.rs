@@ -1,0 +1,203 @@
+//! Reads a snapshot of a table as records, a batch at a time.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::vec;
+
+use crate::api::arguments::{Names, ignore_server_keywords};
+use crate::api::models::{Layout, Record, TableSchema, place_of};
+use crate::api::session::{note_sample, warehouse};
+use crate::data::{Batch, Datum, TableName};
+use crate::lang::{Args, ClassDef, Error, Method, Object, Property, Result, Value, Vm, check_interrupt};
+use crate::warehouse::{Definition, PartitionSpec, Snapshot};
+
+/// Rows become single values in runs short enough to stay in the processor's cache.
+const RUN_ROWS: usize = 1024;
+/// A reader fetches this many values at first, and four times more each time up to the limit.
+const FIRST_FETCH_VALUES: usize = 1 << 16;
+const MAX_FETCH_VALUES: usize = 1 << 22;
+
+/// Which columns records have.
+pub struct Selection {
+    columns: Vec<String>,
+    with_partitions: Option<bool>,
+}
+
+impl Selection {
+    pub fn of(args: &Args) -> Result<Self> {
+        ignore_server_keywords(args)?;
+        Ok(Self { columns: args.get::<Names>("columns")?.0, with_partitions: args.get("append_partitions")? })
+    }
+}
+
+struct Source {
+    snapshot: Snapshot,
+    /// The table's column behind each of the layout's.
+    places: Vec<usize>,
+    layout: Rc<Layout>,
+    /// The last rows fetched and the number of the first, shared so that `reader[i]` in a loop is cheap.
+    fetched: RefCell<(usize, Batch)>,
+}
+
+impl Source {
+    /// Some rows from `start` on, which must be a row of the snapshot. No more than `wanted` are needed.
+    fn rows_from(&self, start: usize, wanted: usize) -> Result<Batch> {
+        let (first, batch) = &mut *self.fetched.borrow_mut();
+        if !(*first..*first + batch.len()).contains(&start) {
+            let follows_on = start == *first + batch.len();
+            let values = if follows_on { batch.len() * self.places.len() * 4 } else { 0 };
+            let count = values.clamp(FIRST_FETCH_VALUES, MAX_FETCH_VALUES).div_ceil(self.places.len());
+            (*first, *batch) = (start, self.snapshot.read(start, count, &self.places)?);
+        }
+        Ok(batch.slice(start - *first, wanted.min(RUN_ROWS)))
+    }
+}
+
+/// The rows `next`, `next + step` and so on, before `stop`.
+struct Cursor {
+    source: Rc<Source>,
+    next: usize,
+    stop: usize,
+    step: usize,
+    /// By column, the values of the rows from `next` on.
+    run: Vec<vec::IntoIter<Datum>>,
+}
+
+impl Cursor {
+    fn next(&mut self, vm: &mut Vm) -> Result<Option<Value>> {
+        if self.next >= self.stop {
+            return Ok(None);
+        }
+        if self.run.first().is_none_or(|column| column.len() == 0) {
+            check_interrupt()?;
+            let rows = self.source.rows_from(self.next, self.stop - self.next)?;
+            self.run =
+                (0..rows.schema().len()).map(|place| Ok(rows.column(place)?.into_iter())).collect::<Result<_>>()?;
+        }
+        let layout = &self.source.layout;
+        let mut values = Vec::with_capacity(self.run.len());
+        for (place, column) in self.run.iter_mut().enumerate() {
+            values.push(layout.value(vm, place, column.next().unwrap_or(Datum::Null))?);
+            if self.step > 1 {
+                column.nth(self.step - 2);
+            }
+        }
+        self.next = self.next.saturating_add(self.step);
+        Ok(Some(Record::value(layout.clone(), values)))
+    }
+}
+
+pub struct Reader {
+    source: Rc<Source>,
+    count: usize,
+    /// For `next(reader)`. A loop starts from the top each time.
+    cursor: RefCell<Option<Cursor>>,
+}
+
+impl Reader {
+    pub fn open(vm: &mut Vm, name: &TableName, spec: &PartitionSpec, selection: Selection) -> Result<Self> {
+        let snapshot = warehouse(vm).partition_snapshot(name, spec)?;
+        let table = snapshot.table();
+        note_sample(vm, table)?;
+        let simple = table.definition.columns.len();
+        let mut places =
+            selection.columns.iter().map(|name| table.schema().find(name)).collect::<Result<Vec<_>, _>>()?;
+        if places.is_empty() {
+            places.extend(0..simple);
+        }
+        if selection.with_partitions.unwrap_or(selection.columns.is_empty()) {
+            places.extend((simple..table.schema().len()).filter(|place| !places.contains(place)).collect::<Vec<_>>());
+        }
+        let columns: Vec<_> = table.definition.all_columns().collect();
+        let required = places.iter().filter(|place| **place < simple).count();
+        let layout = Layout::new(places.iter().map(|place| columns[*place].clone()).collect(), required)?;
+        let (count, fetched) = (snapshot.rows() as usize, RefCell::new((0, Batch::empty(layout.schema.clone()))));
+        Ok(Self { source: Rc::new(Source { snapshot, places, layout, fetched }), count, cursor: RefCell::new(None) })
+    }
+
+    /// A list of the first `limit` records.
+    pub fn head(vm: &mut Vm, name: &TableName, spec: &PartitionSpec, args: &Args) -> Result<Value> {
+        ignore_server_keywords(args)?;
+        let selection = Selection { columns: args.get::<Names>("columns")?.0, with_partitions: None };
+        let records = Self::open(vm, name, spec, selection)?.records(None, Some(args.get("limit")?), None)?;
+        vm.collect(&records).map(Value::list)
+    }
+
+    /// An iterator over up to `count` records.
+    pub fn records(&self, start: Option<usize>, count: Option<usize>, step: Option<usize>) -> Result<Value> {
+        let (start, step) = (start.unwrap_or(0), step.unwrap_or(1));
+        if step == 0 {
+            return Err(Error::value_error("step must be 1 or more"));
+        }
+        let mut cursor = self.cursor(
+            start,
+            count.map_or(usize::MAX, |count| start.saturating_add(count.saturating_mul(step))),
+            step,
+        );
+        Ok(Value::iterator(move |vm| cursor.next(vm)))
+    }
+
+    fn cursor(&self, next: usize, stop: usize, step: usize) -> Cursor {
+        Cursor { source: self.source.clone(), next, stop: stop.min(self.count), step, run: Vec::new() }
+    }
+}
+
+const PROPERTIES: &[Property<Reader>] = &[
+    Property::new("count", "The number of records.", |_, reader| Ok(reader.count.into())),
+    Property::new("schema", "The columns of the records.", |_, reader| {
+        let Layout { columns, required, .. } = &*reader.source.layout;
+        let (columns, partitions) = (columns[..*required].to_vec(), columns[*required..].to_vec());
+        Ok(TableSchema::of(&Definition { columns, partitions, ..Default::default() }))
+    }),
+];
+
+const METHODS: &[Method<Reader>] = &[
+    Method::new(
+        "read(start=None, count=None, step=None, **kw)",
+        "An iterator over some of the records.",
+        |_, reader, args| {
+            ignore_server_keywords(args)?;
+            reader.records(args.get("start")?, args.get("count")?, args.get("step")?)
+        },
+    ),
+    Method::new("close()", "Does nothing: a reader is released when it is no longer used.", |_, _, _| Ok(Value::None)),
+    Method::new("__enter__()", "The reader itself.", |_, _, args| Ok(args.this().clone())),
+    Method::new("__exit__(*exception)", "Does nothing.", |_, _, _| Ok(Value::None)),
+];
+
+static READER: ClassDef = ClassDef::new("odps.models", "TableRecordReader", "Records to iterate, index or slice.")
+    .members(&[&PROPERTIES, &METHODS]);
+
+impl Object for Reader {
+    fn class(&self) -> &'static ClassDef {
+        &READER
+    }
+
+    fn iter(&self, _: &mut Vm, _: &Value) -> Result<Value> {
+        self.records(None, None, None)
+    }
+
+    fn is_iterator(&self) -> bool {
+        true
+    }
+
+    fn next(&self, vm: &mut Vm) -> Result<Option<Value>> {
+        let mut cursor = self.cursor.take().unwrap_or_else(|| self.cursor(0, usize::MAX, 1));
+        let record = cursor.next(vm);
+        self.cursor.replace(Some(cursor));
+        record
+    }
+
+    fn get_item(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
+        if let Value::Slice(slice) = key {
+            let range = slice.indices(self.count)?;
+            return self.records(
+                Some(range.start.max(0) as usize),
+                Some(range.len() as usize),
+                Some(range.step.max(0) as usize),
+            );
+        }
+        let place = place_of(key.to()?, self.count)?;
+        Ok(self.cursor(place, place + 1, 1).next(vm)?.into())
+    }
+}
