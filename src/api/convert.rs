@@ -11,7 +11,6 @@ use crate::data::{DataType, Datum, Field};
 use crate::files::parse_cell;
 use crate::lang::stdlib::NamedTuple;
 use crate::lang::{Dict, Error, Result, Value, Vm};
-use crate::plan::common_type;
 
 /// The class of named tuples for each struct type met so far.
 #[derive(Default)]
@@ -140,65 +139,37 @@ fn brief(vm: &mut Vm, value: &Value) -> String {
     text.char_indices().nth(LENGTH).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
 }
 
-/// A value with the type that it suggests. `None` alone suggests no type.
-pub fn infer(vm: &mut Vm, value: &Value) -> Result<(Datum, Option<DataType>)> {
-    match infer_type(vm, std::slice::from_ref(value))? {
-        Some(dtype) => Ok((to_datum(vm, value, &dtype)?, Some(dtype))),
-        None => Ok((Datum::Null, None)),
-    }
+/// The value as it stands, for when no column says what type it should have.
+pub fn infer(vm: &mut Vm, value: &Value) -> Result<Datum> {
+    infer_within(vm, value, 32)
 }
 
-/// The type of a column that holds all these values, unless they are all `None`.
-pub fn infer_type(vm: &mut Vm, values: &[Value]) -> Result<Option<DataType>> {
-    infer_within(vm, values, 32)
-}
-
-fn infer_within(vm: &mut Vm, values: &[Value], depth: usize) -> Result<Option<DataType>> {
+fn infer_within(vm: &mut Vm, value: &Value, depth: usize) -> Result<Datum> {
     let depth = depth.checked_sub(1).ok_or_else(|| Error::value_error("a column's values may nest 32 deep at most"))?;
-    // Lists and dicts stand as empty ones here, and the types of what they hold are found at the end.
-    let (any_list, any_dict) = (DataType::list(DataType::String), DataType::dict(DataType::String, DataType::String));
-    let (mut common, mut keys, mut items) = (None::<DataType>, Vec::new(), Vec::new());
-    for value in values {
-        let found = match value.native() {
-            Value::None => continue,
-            Value::List(_) | Value::Tuple(_) | Value::Set(_) => {
-                items.extend(vm.collect(value)?);
-                any_list.clone()
-            }
-            Value::Dict(dict) => {
-                keys.extend(dict.keys());
-                items.extend(dict.values());
-                any_dict.clone()
-            }
-            _ => single_type(value)
-                .ok_or_else(|| Error::type_error(format!("a column cannot hold a {}", value.type_name())))?,
-        };
-        common = Some(match common {
-            Some(so_far) if so_far != found => common_type(&so_far, &found).ok_or_else(|| {
-                Error::type_error(format!("{} cannot stand among values of type {so_far}", brief(vm, value)))
-            })?,
-            _ => found,
-        });
-    }
-    let mut inner = |values| Ok::<_, Error>(infer_within(vm, values, depth)?.unwrap_or(DataType::String));
-    Ok(match common {
-        Some(DataType::List(_)) => Some(DataType::list(inner(&items)?)),
-        Some(DataType::Dict(..)) => Some(DataType::dict(inner(&keys)?, inner(&items)?)),
-        other => other,
-    })
-}
-
-fn single_type(value: &Value) -> Option<DataType> {
-    Some(match value.native() {
+    let dtype = match value.native() {
+        Value::List(_) | Value::Tuple(_) | Value::Set(_) => {
+            return vm
+                .collect(value)?
+                .iter()
+                .map(|item| infer_within(vm, item, depth))
+                .collect::<Result<_>>()
+                .map(Datum::List);
+        }
+        Value::Dict(dict) => {
+            let pair = |(key, value)| Ok((infer_within(vm, &key, depth)?, infer_within(vm, &value, depth)?));
+            return dict.items().into_iter().map(pair).collect::<Result<_>>().map(Datum::Dict);
+        }
         Value::Bool(_) => DataType::Boolean,
         Value::Int(_) | Value::BigInt(_) => DataType::Int64,
         Value::Float(_) => DataType::Float64,
-        Value::Str(_) => DataType::String,
+        Value::None | Value::Str(_) => DataType::String,
         Value::Bytes(_) => DataType::Binary,
-        _ if value.to::<NaiveDateTime>().is_ok() => DataType::Datetime,
+        _ if value.to::<NaiveDateTime>().is_ok() => DataType::Timestamp,
         _ if value.to::<NaiveDate>().is_ok() => DataType::Date,
-        _ => value.to::<BigDecimal>().map(|_| DataType::DECIMAL).ok()?,
-    })
+        _ if value.to::<BigDecimal>().is_ok() => DataType::DECIMAL,
+        _ => return Err(Error::type_error(format!("a column cannot hold a {}", value.type_name()))),
+    };
+    to_datum(vm, value, &dtype)
 }
 
 /// The local time of a moment given in milliseconds since 1970.

@@ -64,7 +64,7 @@ impl Column {
             let [column] = &plan.columns()[..] else { return Err(Error::type_error("expected a column or a value, not a frame of several columns")) };
             return Ok(Self::of(&plan, column.clone()));
         }
-        let constant = match (infer(vm, value)?.0, like) {
+        let constant = match (infer(vm, value)?, like) {
             (Datum::Null, Some(like)) => Expr::null(like.clone()),
             (Datum::Text(text), Some(like)) if like.is_temporal() => Expr::text(text).cast(&DataType::Timestamp)?,
             (datum, _) => Expr::literal(datum)?,

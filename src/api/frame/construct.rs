@@ -38,7 +38,7 @@ fn values_of(vm: &mut Vm, values: &Value) -> Result<Vec<Datum>> {
     if values.as_str().is_some() {
         return Err(Error::type_error("a column's values must be a list, not text"));
     }
-    vm.collect(values)?.iter().map(|value| Ok(infer(vm, value)?.0)).collect()
+    vm.collect(values)?.iter().map(|value| infer(vm, value)).collect()
 }
 
 /// Rows are dicts, or lists that go with `names`.
@@ -47,7 +47,7 @@ fn columns_of_rows(vm: &mut Vm, rows: &[Value], names: Option<Vec<String>>) -> R
     for (number, row) in rows.iter().enumerate() {
         if let Value::Dict(cells) = row.native() {
             for (name, value) in cells.items() {
-                columns.entry(name.to()?).or_insert_with(|| vec![Datum::Null; number]).push(infer(vm, &value)?.0);
+                columns.entry(name.to()?).or_insert_with(|| vec![Datum::Null; number]).push(infer(vm, &value)?);
             }
             columns.values_mut().for_each(|values| values.resize(number + 1, Datum::Null));
             continue;
