@@ -10,5 +10,6 @@ pub mod sql;
 
 pub mod engine;
 pub mod files;
+pub mod lang;
 pub mod render;
 pub mod warehouse;

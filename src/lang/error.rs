@@ -1,0 +1,205 @@
+//! An exception on its way up the stack.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::{fmt, io};
+
+use super::builtins::exception::ExceptionState;
+use super::value::Unit;
+use super::{ClassDef, Value, Vm, exc};
+use crate::base::{Site, interrupt};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The exception object is only built if something looks at it.
+#[derive(Clone)]
+pub struct Error(pub(super) Box<Details>);
+
+#[derive(Clone)]
+pub(super) struct Details {
+    class: &'static ClassDef,
+    args: Vec<Value>,
+    exception: OnceCell<Value>,
+    pub notes: Notes,
+    /// Whether it has been linked to the exception that was being handled when it was raised.
+    pub chained: bool,
+    /// Whether the running frame is in the traceback already, as it is when a handler raises again.
+    pub frame_recorded: bool,
+}
+
+/// Suggestions are worked out only for an error that is reported: most are caught.
+pub(super) type Hint = Rc<dyn Fn(&mut Vm) -> Option<String>>;
+
+/// What is known of an exception beyond what scripts can see.
+#[derive(Clone, Default)]
+pub(super) struct Notes {
+    /// The instructions that it passed through, innermost first.
+    pub traceback: Vec<(Rc<Unit>, u32)>,
+    pub hint: Option<Hint>,
+    pub origin: Option<Site>,
+    /// The place of a syntax error.
+    pub place: Option<Site>,
+}
+
+macro_rules! constructors {
+    ($($name:ident: $class:ident),*) => {$(
+        #[cold]
+        pub fn $name(message: impl Into<String>) -> Self {
+            Self::new(&exc::$class, message)
+        }
+    )*};
+}
+
+impl Error {
+    #[cold]
+    pub fn new(class: &'static ClassDef, message: impl Into<String>) -> Self {
+        Self::with_args(class, vec![message.into().into()])
+    }
+
+    #[cold]
+    pub fn with_args(class: &'static ClassDef, args: Vec<Value>) -> Self {
+        let (exception, notes) = Default::default();
+        Self(Box::new(Details { class, args, exception, notes, chained: false, frame_recorded: false }))
+    }
+
+    /// Raises an exception object, continuing the traceback that it has.
+    pub fn from_exception(exception: Value) -> Self {
+        let notes = exception.downcast::<ExceptionState>().map(|state| state.notes.borrow().clone());
+        Self::with_notes(exception, notes.unwrap_or_default())
+    }
+
+    pub(super) fn with_notes(exception: Value, notes: Notes) -> Self {
+        let mut error = Self::with_args(&exc::BASE_EXCEPTION, Vec::new());
+        (error.0.exception, error.0.notes) = (exception.into(), notes);
+        error
+    }
+
+    constructors!(type_error: TYPE_ERROR, value_error: VALUE_ERROR, index_error: INDEX_ERROR);
+    constructors!(attribute_error: ATTRIBUTE_ERROR, runtime_error: RUNTIME_ERROR, overflow_error: OVERFLOW_ERROR);
+    constructors!(zero_division: ZERO_DIVISION_ERROR, not_implemented: NOT_IMPLEMENTED_ERROR);
+
+    pub fn key_error(key: Value) -> Self {
+        Self::with_args(&exc::KEY_ERROR, vec![key])
+    }
+
+    pub fn memory() -> Self {
+        Self::with_args(&exc::MEMORY_ERROR, Vec::new())
+    }
+
+    /// A value of the wrong type. Reading an argument adds the names of the function and the parameter.
+    #[cold]
+    pub fn expected(what: &str, found: &Value) -> Self {
+        Self::type_error(format!("must be {what}, not {}", found.type_name()))
+    }
+
+    #[cold]
+    pub(super) fn about_argument(mut self, function: &str, parameter: &str) -> Self {
+        if let Some(message) = self.message().filter(|message| message.starts_with("must ")) {
+            self.0.args = vec![format!("{function}() argument '{parameter}' {message}").into()];
+        }
+        self
+    }
+
+    /// The message of an error that native code raised.
+    pub(super) fn message(&self) -> Option<&str> {
+        self.0.args.first()?.as_str()
+    }
+
+    #[cold]
+    pub(super) fn incapable(type_name: impl fmt::Display, problem: &str) -> Self {
+        Self::type_error(format!("'{type_name}' object {problem}"))
+    }
+
+    pub(super) fn unformattable(type_name: impl fmt::Display) -> Self {
+        Self::type_error(format!("unsupported format string passed to {type_name}.__format__"))
+    }
+
+    pub(super) fn syntax(class: &'static ClassDef, message: impl Into<String>, place: Site) -> Self {
+        let mut error = Self::new(class, message);
+        error.0.notes.place = Some(place);
+        error
+    }
+
+    /// The subclass of `OSError` that CPython raises for this failure.
+    pub fn os(error: &io::Error, path: Option<&str>) -> Self {
+        let (class, text) = (exc::for_io_error(error.kind()), error.to_string());
+        let Some(code) = error.raw_os_error() else { return Self::new(class, text) };
+        let description = text.split(" (os error").next().unwrap_or_default();
+        Self::with_args(class, [code.into(), description.into()].into_iter().chain(path.map(Value::from)).collect())
+    }
+
+    pub fn with_hint(self, hint: impl Into<Option<String>>) -> Self {
+        match hint.into() {
+            Some(hint) => self.with_lazy_hint(move |_| Some(hint.clone())),
+            None => self,
+        }
+    }
+
+    pub fn with_lazy_hint(mut self, hint: impl Fn(&mut Vm) -> Option<String> + 'static) -> Self {
+        self.0.notes.hint = Some(Rc::new(hint));
+        self
+    }
+
+    /// Where the step that failed was written, when that is not where it ran.
+    pub fn with_origin(mut self, origin: impl Into<Option<Site>>) -> Self {
+        self.0.notes.origin = origin.into().or(self.0.notes.origin.take());
+        self
+    }
+
+    pub fn is(&self, class: &ClassDef) -> bool {
+        self.0.exception.get().map_or_else(|| self.0.class.derives(class), |exception| exception.is_instance(class))
+    }
+
+    pub fn exception(&self) -> Value {
+        self.0.exception.get_or_init(|| ExceptionState::instance(self.0.class.class(), &self.0.args)).clone()
+    }
+
+    /// The exception object, holding the traceback so far.
+    pub fn into_exception(self) -> Value {
+        let exception = self.exception();
+        if let Some(state) = exception.downcast::<ExceptionState>() {
+            state.notes.replace(self.0.notes);
+        }
+        exception
+    }
+
+    /// What was given to `sys.exit`, if this is a `SystemExit`.
+    pub fn exit_code(&self) -> Option<Value> {
+        self.is(&exc::SYSTEM_EXIT)
+            .then(|| self.exception().downcast().map_or(Value::None, ExceptionState::sole_argument))
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::os(&error, None)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.exception().type_name(), self.message().unwrap_or_default())
+    }
+}
+
+/// Raises `KeyboardInterrupt` if Ctrl-C has been pressed.
+#[inline(always)]
+pub fn check_interrupt() -> Result<()> {
+    if interrupt::requested() {
+        interrupt::clear();
+        return Err(Error::with_args(&exc::KEYBOARD_INTERRUPT, Vec::new()));
+    }
+    Ok(())
+}
+
+/// The most that one string, list or number may take. Allocators promise more than the machine has, so asking is no test.
+const MAX_ALLOCATION: usize = 8 << 30;
+
+/// Raises `MemoryError` before an allocation that would abort the process.
+#[inline]
+pub fn check_size(count: usize, item_bytes: usize) -> Result<()> {
+    if count.saturating_mul(item_bytes) <= MAX_ALLOCATION {
+        return Ok(());
+    }
+    Err(Error::memory().with_hint(format!("one value may take at most {} GiB", MAX_ALLOCATION >> 30)))
+}

@@ -1,0 +1,350 @@
+//! Constant tables of native things. One entry feeds calls, `TypeError`s, help and completion.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+
+use super::{Args, Builtin, Object};
+use crate::lang::value::{BoundMethod, Closure, Generator};
+use crate::lang::{Class, Dict, Error, List, Module, Range, Result, Set, Slice, Str, Value, Vm, types};
+
+pub struct Help {
+    /// As in Python, without `self`: `sort(by, ascending=True)`. A property has only its name.
+    pub signature: &'static str,
+    pub doc: &'static str,
+    /// An expression and the `repr` of its result.
+    pub example: Option<(&'static str, &'static str)>,
+}
+
+impl Help {
+    pub fn name(&self) -> &'static str {
+        self.signature.split_once('(').map_or(self.signature, |(name, _)| name)
+    }
+}
+
+/// A module's function; or, among a class's members, one that is called on the class.
+pub struct Function {
+    pub help: Help,
+    run: fn(&mut Vm, &Args) -> Result<Value>,
+}
+
+pub struct Method<T> {
+    pub help: Help,
+    run: fn(&mut Vm, &T, &Args) -> Result<Value>,
+}
+
+type Setter<T> = fn(&mut Vm, &T, &Value) -> Result<()>;
+
+pub struct Property<T> {
+    pub help: Help,
+    get: fn(&mut Vm, &T) -> Result<Value>,
+    set: Option<Setter<T>>,
+}
+
+impl Function {
+    pub const fn new(signature: &'static str, doc: &'static str, run: fn(&mut Vm, &Args) -> Result<Value>) -> Self {
+        Self { help: Help { signature, doc, example: None }, run }
+    }
+
+    pub const fn example(mut self, code: &'static str, result: &'static str) -> Self {
+        self.help.example = Some((code, result));
+        self
+    }
+
+    pub fn value(&'static self) -> Value {
+        Builtin::value(self, Role::Function, None)
+    }
+}
+
+impl<T> Method<T> {
+    pub const fn new(signature: &'static str, doc: &'static str, run: fn(&mut Vm, &T, &Args) -> Result<Value>) -> Self {
+        Self { help: Help { signature, doc, example: None }, run }
+    }
+
+    pub const fn example(mut self, code: &'static str, result: &'static str) -> Self {
+        self.help.example = Some((code, result));
+        self
+    }
+}
+
+impl<T> Property<T> {
+    pub const fn new(name: &'static str, doc: &'static str, get: fn(&mut Vm, &T) -> Result<Value>) -> Self {
+        Self { help: Help { signature: name, doc, example: None }, get, set: None }
+    }
+
+    pub const fn setter(mut self, set: Setter<T>) -> Self {
+        self.set = Some(set);
+        self
+    }
+
+    pub const fn example(mut self, code: &'static str, result: &'static str) -> Self {
+        self.help.example = Some((code, result));
+        self
+    }
+}
+
+/// What a method can be called on.
+pub trait Receiver: 'static {
+    fn of(value: &Value) -> Option<&Self>;
+}
+
+impl<T: Object> Receiver for T {
+    #[inline]
+    fn of(value: &Value) -> Option<&Self> {
+        value.downcast()
+    }
+}
+
+impl Receiver for Value {
+    fn of(value: &Value) -> Option<&Self> {
+        Some(value)
+    }
+}
+
+macro_rules! receivers {
+    ($($variant:ident: $type:ty),*) => {$(
+        impl Receiver for $type {
+            #[inline]
+            fn of(value: &Value) -> Option<&Self> {
+                if let Value::$variant(inner) = value.native() { Some(inner) } else { None }
+            }
+        }
+    )*};
+}
+
+receivers!(Str: Str, Float: f64, List: List, Dict: Dict, Set: Set, Range: Range, Slice: Slice, Class: Rc<Class>);
+receivers!(Function: Closure, Generator: Generator, Builtin: Builtin, Method: BoundMethod);
+
+fn receiver<'a, T: Receiver>(help: &Help, this: &'a Value) -> Result<&'a T> {
+    T::of(this).ok_or_else(|| {
+        Error::type_error(format!("descriptor '{}' doesn't apply to a '{}' object", help.name(), this.type_name()))
+    })
+}
+
+/// What a native callable is bound to when it is read from a class or an instance.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Function,
+    Method,
+    ClassMethod,
+    Property,
+    /// `__new__`, which is handed the class.
+    Constructor,
+}
+
+/// An entry of any table, with its receiver's type erased.
+pub trait Member: Sync {
+    fn help(&self) -> &Help;
+    fn role(&self) -> Role;
+    /// Calls a function or a method, or reads a property.
+    fn call(&self, vm: &mut Vm, args: &Args) -> Result<Value>;
+
+    /// Whether it is a property that can be set.
+    fn set(&self, _vm: &mut Vm, _this: &Value, _value: &Value) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+impl Member for Function {
+    fn help(&self) -> &Help {
+        &self.help
+    }
+
+    fn role(&self) -> Role {
+        Role::ClassMethod
+    }
+
+    fn call(&self, vm: &mut Vm, args: &Args) -> Result<Value> {
+        (self.run)(vm, args)
+    }
+}
+
+impl<T: Receiver> Member for Method<T> {
+    fn help(&self) -> &Help {
+        &self.help
+    }
+
+    fn role(&self) -> Role {
+        Role::Method
+    }
+
+    fn call(&self, vm: &mut Vm, args: &Args) -> Result<Value> {
+        (self.run)(vm, receiver(&self.help, args.this())?, args)
+    }
+}
+
+impl<T: Receiver> Member for Property<T> {
+    fn help(&self) -> &Help {
+        &self.help
+    }
+
+    fn role(&self) -> Role {
+        Role::Property
+    }
+
+    fn call(&self, vm: &mut Vm, args: &Args) -> Result<Value> {
+        (self.get)(vm, receiver(&self.help, args.this())?)
+    }
+
+    fn set(&self, vm: &mut Vm, this: &Value, value: &Value) -> Result<bool> {
+        let Some(set) = self.set else { return Ok(false) };
+        set(vm, receiver(&self.help, this)?, value).map(|()| true)
+    }
+}
+
+pub trait Table: Sync {
+    fn members(&self) -> Vec<&'static dyn Member>;
+}
+
+impl<M: Member> Table for &'static [M] {
+    fn members(&self) -> Vec<&'static dyn Member> {
+        self.iter().map(|member| member as &dyn Member).collect()
+    }
+}
+
+type Constants = fn() -> Vec<(&'static str, Value)>;
+
+/// A native class. Declare it as a `static`: its address is its identity.
+pub struct ClassDef {
+    pub module: &'static str,
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub bases: &'static [&'static ClassDef],
+    pub constructor: Option<&'static Function>,
+    tables: &'static [&'static dyn Table],
+    constants: Option<Constants>,
+}
+
+thread_local! {
+    static CLASSES: RefCell<HashMap<*const ClassDef, Rc<Class>>> = RefCell::default();
+}
+
+impl ClassDef {
+    pub const fn new(module: &'static str, name: &'static str, doc: &'static str) -> Self {
+        Self { module, name, doc, bases: &[], constructor: None, tables: &[], constants: None }
+    }
+
+    pub const fn bases(mut self, bases: &'static [&'static ClassDef]) -> Self {
+        self.bases = bases;
+        self
+    }
+
+    /// Tables of methods, properties and functions. Where two declare a name, the later one wins.
+    pub const fn members(mut self, tables: &'static [&'static dyn Table]) -> Self {
+        self.tables = tables;
+        self
+    }
+
+    pub const fn constructor(mut self, constructor: &'static Function) -> Self {
+        self.constructor = Some(constructor);
+        self
+    }
+
+    /// Class attributes, built when the class is first used.
+    pub const fn constants(mut self, constants: Constants) -> Self {
+        self.constants = Some(constants);
+        self
+    }
+
+    /// This thread's copy of the class.
+    pub fn class(&'static self) -> Rc<Class> {
+        let key = std::ptr::from_ref(self);
+        CLASSES.with_borrow(|classes| classes.get(&key).cloned()).unwrap_or_else(|| {
+            let bases = match self.bases {
+                [] if std::ptr::eq(self, &types::OBJECT) => Vec::new(),
+                [] => vec![types::OBJECT.class()],
+                bases => bases.iter().map(|base| base.class()).collect(),
+            };
+            let class = Class::new(self.name.into(), Some(self), None, bases, None, None);
+            let class = class.expect("a native class lists its bases in a consistent order");
+            CLASSES.with_borrow_mut(|classes| classes.insert(key, class.clone()));
+            class
+        })
+    }
+
+    pub fn value(&'static self) -> Value {
+        Value::Class(self.class())
+    }
+
+    pub fn derives(&self, other: &ClassDef) -> bool {
+        std::ptr::eq(self, other)
+            || std::ptr::eq(other, &types::OBJECT)
+            || self.bases.iter().any(|base| base.derives(other))
+    }
+
+    /// The members that the class itself declares.
+    pub fn entries(&self) -> Vec<&'static Help> {
+        self.tables.iter().flat_map(|table| table.members()).map(Member::help).collect()
+    }
+
+    pub(in crate::lang) fn attributes(&'static self) -> Rc<Dict> {
+        let attributes = Dict::new();
+        attributes.set_str("__module__", self.module);
+        attributes.set_str("__doc__", self.doc);
+        for member in self.tables.iter().flat_map(|table| table.members()) {
+            attributes.set_str(member.help().name(), Builtin::value(member, member.role(), Some(self)));
+        }
+        if let Some(constructor) = self.constructor {
+            attributes.set_str("__new__", Builtin::value(constructor, Role::Constructor, Some(self)));
+        }
+        for (name, value) in self.constants.iter().flat_map(|constants| constants()) {
+            attributes.set_str(name, value);
+        }
+        attributes
+    }
+}
+
+type Initializer = fn(&mut Vm, &Module) -> Result<()>;
+
+/// A module that is built when first imported: its functions, its classes, then `init`, then `source`.
+pub struct ModuleDef {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub functions: &'static [&'static [Function]],
+    pub classes: &'static [&'static ClassDef],
+    pub(in crate::lang) init: Option<Initializer>,
+    pub(in crate::lang) source: Option<&'static str>,
+}
+
+impl ModuleDef {
+    pub const fn new(name: &'static str, doc: &'static str) -> Self {
+        Self { name, doc, functions: &[], classes: &[], init: None, source: None }
+    }
+
+    pub const fn functions(mut self, functions: &'static [&'static [Function]]) -> Self {
+        self.functions = functions;
+        self
+    }
+
+    pub const fn classes(mut self, classes: &'static [&'static ClassDef]) -> Self {
+        self.classes = classes;
+        self
+    }
+
+    pub const fn init(mut self, init: Initializer) -> Self {
+        self.init = Some(init);
+        self
+    }
+
+    /// Python source. Its frames are left out of tracebacks.
+    pub const fn source(mut self, source: &'static str) -> Self {
+        self.source = Some(source);
+        self
+    }
+
+    pub fn entries(&self) -> Vec<&'static Help> {
+        self.functions.iter().copied().flatten().map(|function| &function.help).collect()
+    }
+
+    /// Puts the native functions and classes into a module.
+    pub(in crate::lang) fn fill(&self, module: &Module) {
+        module.set("__doc__", self.doc);
+        for function in self.functions.iter().copied().flatten() {
+            module.set(function.help.name(), function.value());
+        }
+        for class in self.classes {
+            module.set(class.name, class.value());
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The language: a strict subset of Python 3.11, compiled to register bytecode. See `docs/language.md`.
+//!
+//! Values are reference counted and private to a thread. Compiled code is immutable and may be shared.
+
+mod builtins;
+mod compile;
+mod error;
+pub mod exc;
+mod host;
+pub mod number;
+mod report;
+pub mod stdlib;
+pub mod text;
+mod value;
+mod vm;
+
+pub use builtins::{protocol, types};
+pub use compile::{BinaryOp, CompareOp, UnaryOp, is_incomplete};
+pub use error::{Error, Result, check_interrupt, check_size};
+pub use host::{Args, ClassDef, FromValue, Function, Help, Method, ModuleDef, Object, Property};
+pub use report::{Report, TraceFrame};
+pub use value::{Class, Closure, Dict, Instance, List, Module, Range, Set, Slice, Str, Tuple, Value};
+pub use vm::{Stream, Vm};

@@ -1,0 +1,185 @@
+//! Between text and bytes, by the names that Python gives encodings.
+
+use encoding_rs::{DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::escape_non_ascii;
+use crate::lang::{Error, Result, exc};
+
+const BOM: char = '\u{feff}';
+
+#[derive(Clone, Copy)]
+enum Codec {
+    /// One byte for each character below a limit: ASCII and Latin-1.
+    Narrow(&'static str, u32),
+    /// With whether it starts with a byte order mark.
+    Standard(&'static Encoding, bool),
+    UnicodeEscape,
+}
+
+fn codec(name: &str) -> Result<Codec> {
+    let label = name.to_ascii_lowercase().replace(['_', ' '], "-");
+    let label = match &*label.replace('-', "") {
+        "ascii" | "usascii" => return Ok(Codec::Narrow("ascii", 128)),
+        "latin1" | "latin" | "iso88591" | "l1" => return Ok(Codec::Narrow("latin-1", 256)),
+        "utf8sig" => return Ok(Codec::Standard(UTF_8, true)),
+        "utf16" => return Ok(Codec::Standard(UTF_16LE, true)),
+        "unicodeescape" => return Ok(Codec::UnicodeEscape),
+        "utf8" | "u8" => "utf-8",
+        "utf16le" => "utf-16le",
+        "utf16be" => "utf-16be",
+        "cp936" => "gbk",
+        "cp932" => "shift-jis",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        _ => &label,
+    };
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes());
+    encoding
+        .map(|found| Codec::Standard(found, false))
+        .ok_or_else(|| Error::new(&exc::LOOKUP_ERROR, format!("unknown encoding: {name}")))
+}
+
+fn unknown_handler(errors: &str) -> Error {
+    Error::new(&exc::LOOKUP_ERROR, format!("unknown error handler name '{errors}'"))
+}
+
+pub fn encode(text: &str, encoding: &str, errors: &str) -> Result<Vec<u8>> {
+    let substitute = |c: char, offset: usize, name: &str, reason: &str| -> Result<String> {
+        let escaped = escape_non_ascii(&c.to_string());
+        match errors {
+            "ignore" => Ok(String::new()),
+            "replace" => Ok("?".into()),
+            "backslashreplace" => Ok(escaped),
+            "xmlcharrefreplace" => Ok(format!("&#{};", u32::from(c))),
+            "strict" | "surrogateescape" | "surrogatepass" => {
+                let position = text[..offset].chars().count();
+                let message =
+                    format!("'{name}' codec can't encode character '{escaped}' in position {position}: {reason}");
+                Err(Error::new(&exc::UNICODE_ENCODE_ERROR, message))
+            }
+            _ => Err(unknown_handler(errors)),
+        }
+    };
+    let mut out = Vec::with_capacity(text.len());
+    match if encoding == "utf-8" { Codec::Standard(UTF_8, false) } else { codec(encoding)? } {
+        Codec::Narrow(name, limit) => {
+            for (offset, c) in text.char_indices() {
+                match u32::from(c) {
+                    code if code < limit => out.push(code as u8),
+                    _ => out.extend(substitute(c, offset, name, &format!("ordinal not in range({limit})"))?.bytes()),
+                }
+            }
+        }
+        Codec::UnicodeEscape => {
+            let escaped = text.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t");
+            out = escape_non_ascii(&escaped).into_bytes();
+        }
+        Codec::Standard(standard, marked) if standard == UTF_8 => {
+            out.extend(if marked { BOM.to_string() } else { String::new() }.bytes());
+            out.extend_from_slice(text.as_bytes());
+        }
+        Codec::Standard(standard, marked) if standard == UTF_16LE || standard == UTF_16BE => {
+            let units = marked.then_some(BOM as u16).into_iter().chain(text.encode_utf16());
+            out.extend(
+                units.flat_map(|unit| if standard == UTF_16LE { unit.to_le_bytes() } else { unit.to_be_bytes() }),
+            );
+        }
+        Codec::Standard(standard, _) => {
+            let (mut encoder, mut offset) = (standard.new_encoder(), 0);
+            loop {
+                let (result, read) =
+                    encoder.encode_from_utf8_to_vec_without_replacement(&text[offset..], &mut out, true);
+                offset += read;
+                match result {
+                    EncoderResult::InputEmpty => break,
+                    EncoderResult::OutputFull => out.reserve(out.len() + 16),
+                    EncoderResult::Unmappable(c) => out
+                        .extend(substitute(c, offset - c.len_utf8(), encoding, "illegal multibyte sequence")?.bytes()),
+                }
+            }
+        }
+    }
+    Ok(out)
+}
+
+pub fn decode(bytes: &[u8], encoding: &str, errors: &str) -> Result<String> {
+    let substitute = |bad: std::ops::Range<usize>, name: &str, reason: &str| -> Result<String> {
+        match errors {
+            "ignore" => Ok(String::new()),
+            "replace" => Ok(char::REPLACEMENT_CHARACTER.into()),
+            "backslashreplace" => Ok(bytes[bad].iter().map(|byte| format!("\\x{byte:02x}")).collect()),
+            "strict" | "surrogateescape" | "surrogatepass" => {
+                let place = match bad.len() {
+                    1 => format!("byte {:#04x} in position {}", bytes[bad.start], bad.start),
+                    _ => format!("bytes in position {}-{}", bad.start, bad.end - 1),
+                };
+                Err(Error::new(&exc::UNICODE_DECODE_ERROR, format!("'{name}' codec can't decode {place}: {reason}")))
+            }
+            _ => Err(unknown_handler(errors)),
+        }
+    };
+    let mut out = String::with_capacity(bytes.len());
+    match if encoding == "utf-8" { Codec::Standard(UTF_8, false) } else { codec(encoding)? } {
+        Codec::Narrow(name, limit) => {
+            for (at, &byte) in bytes.iter().enumerate() {
+                if u32::from(byte) < limit {
+                    out.push(byte.into())
+                } else {
+                    out += &substitute(at..at + 1, name, "ordinal not in range(128)")?
+                }
+            }
+        }
+        Codec::UnicodeEscape => out = unescape(bytes)?,
+        Codec::Standard(standard, marked) => {
+            let mut decoder = if marked { standard.new_decoder() } else { standard.new_decoder_without_bom_handling() };
+            let mut offset = 0;
+            loop {
+                let (result, read) = decoder.decode_to_string_without_replacement(&bytes[offset..], &mut out, true);
+                offset += read;
+                let bad = match result {
+                    DecoderResult::InputEmpty => break,
+                    DecoderResult::OutputFull => {
+                        out.reserve(out.len() + 16);
+                        continue;
+                    }
+                    DecoderResult::Malformed(length, after) => {
+                        offset - usize::from(length + after)..offset - usize::from(after)
+                    }
+                };
+                let (name, reason) = match bytes[bad.start] {
+                    _ if standard != UTF_8 => (encoding, "illegal multibyte sequence"),
+                    ..0xc2 | 0xf5.. => ("utf-8", "invalid start byte"),
+                    _ if bad.end == bytes.len() => ("utf-8", "unexpected end of data"),
+                    _ => ("utf-8", "invalid continuation byte"),
+                };
+                out += &substitute(bad, name, reason)?;
+            }
+        }
+    }
+    Ok(out)
+}
+
+/// Reads backslash escapes as a string literal does, by having the parser read one.
+fn unescape(bytes: &[u8]) -> Result<String> {
+    let (mut literal, mut escaped) = (String::from("\""), false);
+    for c in bytes.iter().copied().map(char::from) {
+        match c {
+            '"' | '\n' | '\r' if !escaped => literal.extend(c.escape_default()),
+            _ => literal.push(c),
+        }
+        escaped = c == '\\' && !escaped;
+    }
+    let parsed = ruff_python_parser::parse_expression(&(literal + "\"")).ok();
+    let text = parsed.and_then(|parsed| Some(parsed.expr().as_string_literal_expr()?.value.to_str().into()));
+    text.ok_or_else(|| Error::new(&exc::UNICODE_DECODE_ERROR, "'unicodeescape' codec can't decode a malformed escape"))
+}
+
+/// The text of a source file: UTF-8, unless a `coding:` comment on one of its first two lines says otherwise.
+pub fn decode_source(bytes: &[u8]) -> Result<String> {
+    let declared = bytes.split(|&byte| byte == b'\n').take(2).find_map(|line| {
+        let line = String::from_utf8_lossy(line);
+        let name = line.trim_start().strip_prefix('#')?.split_once("coding")?.1.strip_prefix([':', '='])?.trim_start();
+        name.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next().map(String::from)
+    });
+    decode(bytes, declared.as_deref().unwrap_or("utf-8"), "strict").map(|text| text.trim_start_matches(BOM).into())
+}

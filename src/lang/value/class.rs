@@ -1,0 +1,240 @@
+//! Classes and their instances.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
+
+use super::release::{finalize_later, release};
+use super::{Dict, Str, Value};
+use crate::lang::{ClassDef, Error, Result};
+
+pub struct Class {
+    pub(in crate::lang) name: RefCell<Str>,
+    pub(in crate::lang) qualified_name: RefCell<Str>,
+    /// Set for a native class, which scripts cannot change.
+    pub def: Option<&'static ClassDef>,
+    /// `None` stands for `type`.
+    pub(in crate::lang) metaclass: Option<Rc<Class>>,
+    pub(in crate::lang) bases: Vec<Rc<Class>>,
+    /// The method resolution order, less the class itself.
+    pub(in crate::lang) ancestors: Vec<Rc<Class>>,
+    pub(in crate::lang) subclasses: RefCell<Vec<Weak<Class>>>,
+    /// The only attributes that instances may have, if this class and all its bases declare `__slots__`.
+    pub(in crate::lang) slots: Option<Vec<Str>>,
+    /// Filled on first use for a native class.
+    pub(super) attributes: OnceCell<Rc<Dict>>,
+    /// The result of each lookup so far, inherited or absent (unbound), so that the next takes one step.
+    pub(super) resolved: Dict,
+    hooks: Cell<Hooks>,
+}
+
+/// The special methods that every attribute access, or every destruction, has to ask about.
+#[derive(Clone, Copy, Default)]
+pub(in crate::lang) struct Hooks {
+    pub get_attribute: bool,
+    pub set_attribute: bool,
+    pub finalize: bool,
+}
+
+impl Class {
+    /// A native class takes no `attributes`: it gets them from `def`.
+    pub(in crate::lang) fn new(
+        name: Str,
+        def: Option<&'static ClassDef>,
+        metaclass: Option<Rc<Class>>,
+        bases: Vec<Rc<Class>>,
+        attributes: Option<Rc<Dict>>,
+        slots: Option<Vec<Str>>,
+    ) -> Result<Rc<Self>> {
+        let class = Rc::new(Self {
+            qualified_name: RefCell::new(name.clone()),
+            name: RefCell::new(name),
+            def,
+            metaclass,
+            ancestors: linearize(&bases)?,
+            bases,
+            subclasses: RefCell::default(),
+            slots,
+            attributes: attributes.map_or_else(OnceCell::new, OnceCell::from),
+            resolved: Dict::default(),
+            hooks: Cell::default(),
+        });
+        for base in &class.bases {
+            let mut subclasses = base.subclasses.borrow_mut();
+            if subclasses.len() == subclasses.capacity() {
+                subclasses.retain(|subclass| subclass.strong_count() > 0);
+            }
+            subclasses.push(Rc::downgrade(&class));
+        }
+        class.find_hooks();
+        Ok(class)
+    }
+
+    pub fn name(&self) -> Str {
+        self.name.borrow().clone()
+    }
+
+    pub fn module(&self) -> Str {
+        match self.attributes().get_str("__module__") {
+            Some(Value::Str(module)) => module,
+            _ => "builtins".into(),
+        }
+    }
+
+    /// The name as `repr` shows it: with its module, unless it is a built-in.
+    pub fn full_name(&self) -> String {
+        match (self.module(), self.qualified_name.borrow()) {
+            (module, name) if &*module == "builtins" => name.to_string(),
+            (module, name) => format!("{module}.{name}"),
+        }
+    }
+
+    /// The class's own attributes.
+    pub(in crate::lang) fn attributes(&self) -> &Rc<Dict> {
+        self.attributes.get_or_init(|| self.def.map_or_else(Dict::new, ClassDef::attributes))
+    }
+
+    /// The method resolution order.
+    pub(in crate::lang) fn lineage(&self) -> impl Iterator<Item = &Class> {
+        std::iter::once(self).chain(self.ancestors.iter().map(|ancestor| &**ancestor))
+    }
+
+    /// An attribute of the class or of its nearest ancestor that has one, not yet bound to anything.
+    pub fn lookup(&self, name: &str) -> Option<Value> {
+        self.resolved.get_str(name).unwrap_or_else(|| self.resolve(name)).bound()
+    }
+
+    /// The same for an interned name, whose position in the cache an instruction remembers.
+    #[inline(always)]
+    pub(in crate::lang) fn lookup_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
+        self.resolved.get_named(name, hint).unwrap_or_else(|| self.resolve(name))
+    }
+
+    /// Whether the class is known to leave this attribute to its instances' dicts.
+    #[inline(always)]
+    pub(in crate::lang) fn leaves_alone(&self, name: &Str, hint: &Cell<u32>) -> bool {
+        let is_no_descriptor =
+            |found: &Value| !matches!(found, Value::Object(_) | Value::Instance(_) | Value::Builtin(_));
+        self.resolved.test_named(name, hint, is_no_descriptor)
+    }
+
+    #[cold]
+    fn resolve(&self, name: &str) -> Value {
+        // `getattr` with endless different names must not grow the cache without bound.
+        if self.resolved.len() > 4096 {
+            self.resolved.clear();
+        }
+        let found = self.lineage().find_map(|class| class.attributes().get_str(name)).unwrap_or_default();
+        self.resolved.set_str(name, found.clone());
+        found
+    }
+
+    /// To be called when one of the class's own attributes has been set or deleted.
+    pub(in crate::lang) fn attribute_changed(&self, name: &str) {
+        let mut subclasses = self.direct_subclasses();
+        self.forget(name);
+        while let Some(class) = subclasses.pop() {
+            class.forget(name);
+            subclasses.extend(class.direct_subclasses());
+        }
+    }
+
+    pub(in crate::lang) fn direct_subclasses(&self) -> Vec<Rc<Class>> {
+        self.subclasses.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    fn forget(&self, name: &str) {
+        self.resolve(name);
+        if name.starts_with("__") {
+            self.find_hooks();
+        }
+    }
+
+    fn find_hooks(&self) {
+        let defines =
+            |name| self.lineage().any(|class| class.def.is_none() && class.attributes().get_str(name).is_some());
+        self.hooks.set(Hooks {
+            get_attribute: defines("__getattribute__"),
+            set_attribute: defines("__setattr__"),
+            finalize: defines("__del__"),
+        });
+    }
+
+    #[inline(always)]
+    pub(in crate::lang) fn hooks(&self) -> Hooks {
+        self.hooks.get()
+    }
+
+    pub fn is_subclass(&self, other: &Class) -> bool {
+        self.lineage().any(|class| std::ptr::eq(class, other))
+    }
+
+    pub fn is(&self, def: &ClassDef) -> bool {
+        self.def.is_some_and(|own| std::ptr::eq(own, def))
+    }
+
+    pub fn derives(&self, def: &ClassDef) -> bool {
+        self.lineage().any(|class| class.is(def))
+    }
+}
+
+/// The C3 order of the ancestors of a class with these bases.
+fn linearize(bases: &[Rc<Class>]) -> Result<Vec<Rc<Class>>> {
+    let lineages = bases.iter().map(|base| std::iter::once(base).chain(&base.ancestors).cloned().collect());
+    let lists: Vec<Vec<Rc<Class>>> = lineages.chain([bases.to_vec()]).collect();
+    if let [only, _] = &lists[..] {
+        return Ok(only.clone());
+    }
+    let mut remaining: Vec<&[Rc<Class>]> = lists.iter().map(Vec::as_slice).collect();
+    let mut order = Vec::new();
+    loop {
+        remaining.retain(|list| !list.is_empty());
+        if remaining.is_empty() {
+            return Ok(order);
+        }
+        let waits = |head: &Rc<Class>| remaining.iter().any(|list| list[1..].iter().any(|c| Rc::ptr_eq(c, head)));
+        let Some(next) = remaining.iter().map(|list| &list[0]).find(|head| !waits(head)).cloned() else {
+            let names: Vec<String> = bases.iter().map(|base| base.name().to_string()).collect();
+            let problem = "Cannot create a consistent method resolution\norder (MRO) for bases";
+            return Err(Error::type_error(format!("{problem} {}", names.join(", "))));
+        };
+        for list in remaining.iter_mut().filter(|list| Rc::ptr_eq(&list[0], &next)) {
+            *list = &list[1..];
+        }
+        order.push(next);
+    }
+}
+
+/// An instance of a class that a script defined, or an exception.
+pub struct Instance {
+    pub class: Rc<Class>,
+    /// The built-in value that it extends, or unbound.
+    pub(in crate::lang) payload: Value,
+    pub(in crate::lang) dict: OnceCell<Rc<Dict>>,
+    pub(super) suspect: Cell<bool>,
+    finalized: bool,
+}
+
+impl Instance {
+    /// An instance around a built-in value, made without calling its class.
+    pub fn wrap(class: Rc<Class>, payload: Value) -> Value {
+        let (dict, suspect) = (OnceCell::new(), Cell::new(false));
+        Value::Instance(Rc::new(Self { class, payload, dict, suspect, finalized: false }))
+    }
+
+    #[inline(always)]
+    pub fn attributes(&self) -> &Rc<Dict> {
+        self.dict.get_or_init(Dict::new)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        if self.class.hooks().finalize && !self.finalized {
+            let (payload, dict) = (std::mem::take(&mut self.payload), std::mem::take(&mut self.dict));
+            let remains = Self { class: self.class.clone(), payload, dict, suspect: Cell::new(false), finalized: true };
+            finalize_later(Value::Instance(Rc::new(remains)));
+        } else if self.payload.is_container() {
+            release(std::mem::take(&mut self.payload));
+        }
+    }
+}

@@ -1,0 +1,344 @@
+//! Insertion-ordered dicts. They also hold globals and attributes, which instructions find by a remembered position.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::release::release;
+use super::{Str, Value};
+use crate::lang::{Result, Vm};
+
+/// Up to this many entries are searched one by one, with no index.
+const SMALL: usize = 8;
+const VACANT: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Dict {
+    table: RefCell<Table>,
+    /// Counts new keys, so that an instruction can remember that a name was absent.
+    insertions: Cell<u64>,
+    pub(super) suspect: Cell<bool>,
+}
+
+#[derive(Clone, Default)]
+struct Table {
+    /// A removed entry stays, with an unbound key, until the next rebuild.
+    entries: Vec<Entry>,
+    /// Open addressing over positions in `entries`. A stale position is harmless: its key is still compared.
+    index: Box<[u32]>,
+    occupied: u32,
+    live: u32,
+    /// No live entry comes before this one.
+    first: u32,
+}
+
+#[derive(Clone)]
+struct Entry {
+    hash: i64,
+    key: Value,
+    value: Value,
+}
+
+/// The slots to try for a hash. Every bit of it takes part in the end, so patterned integers do not pile up.
+#[inline(always)]
+fn probes(hash: i64, slots: usize) -> impl Iterator<Item = usize> {
+    let (mut slot, mut perturb) = (hash as usize, hash as usize);
+    std::iter::repeat_with(move || {
+        let current = slot & (slots - 1);
+        perturb >>= 5;
+        slot = current.wrapping_mul(5).wrapping_add(perturb).wrapping_add(1);
+        current
+    })
+}
+
+impl Table {
+    #[inline(always)]
+    fn probe(&self, hash: i64, mut accepts: impl FnMut(usize, &Value) -> bool) -> Option<usize> {
+        let mut matches = |at: usize, entry: &Entry| entry.hash == hash && accepts(at, &entry.key);
+        if self.index.is_empty() {
+            return self.entries.iter().enumerate().position(|(at, entry)| matches(at, entry));
+        }
+        for slot in probes(hash, self.index.len()) {
+            let at = self.index[slot];
+            if at == VACANT {
+                break;
+            } else if self.entries.get(at as usize).is_some_and(|entry| matches(at as usize, entry)) {
+                return Some(at as usize);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn push(&mut self, entry: Entry) {
+        let full = match self.index.len() {
+            0 => self.entries.len() >= SMALL,
+            slots => self.occupied as usize * 3 >= slots * 2,
+        };
+        if full {
+            self.rebuild();
+        }
+        if !self.index.is_empty() {
+            self.link(entry.hash, self.entries.len());
+        }
+        self.entries.push(entry);
+        self.live += 1;
+    }
+
+    #[inline]
+    fn link(&mut self, hash: i64, at: usize) {
+        if let Some(slot) = probes(hash, self.index.len()).find(|&slot| self.index[slot] == VACANT) {
+            self.index[slot] = at as u32;
+            self.occupied += 1;
+        }
+    }
+
+    #[cold]
+    fn rebuild(&mut self) {
+        self.entries.retain(|entry| entry.key.is_bound());
+        self.index = vec![VACANT; (self.entries.len() * 3).next_power_of_two().max(16)].into();
+        (self.occupied, self.first) = (0, 0);
+        for at in 0..self.entries.len() {
+            self.link(self.entries[at].hash, at);
+        }
+    }
+
+    fn remove(&mut self, at: usize) -> (Value, Value) {
+        let entry = &mut self.entries[at];
+        let removed = (std::mem::take(&mut entry.key), std::mem::take(&mut entry.value));
+        self.live -= 1;
+        while self.entries.pop_if(|entry| !entry.key.is_bound()).is_some() {}
+        self.first = self.first.min(self.entries.len() as u32);
+        while self.entries.get(self.first as usize).is_some_and(|entry| !entry.key.is_bound()) {
+            self.first += 1;
+        }
+        removed
+    }
+}
+
+/// Keys whose hash matched but whose equality only a script can decide, with their positions.
+#[derive(Default)]
+pub(super) struct Undecided(Vec<(usize, Value)>);
+
+impl Undecided {
+    #[inline(always)]
+    pub fn matches(&mut self, at: usize, candidate: &Value, key: &Value) -> bool {
+        candidate.plainly_equal(key).unwrap_or_else(|| {
+            self.0.extend(candidate.clone().bound().map(|candidate| (at, candidate)));
+            false
+        })
+    }
+
+    /// Compares outside any borrow. `still_holds` guards against an `__eq__` that changed the table.
+    #[inline]
+    pub fn settle(
+        self,
+        vm: &mut Vm,
+        key: &Value,
+        still_holds: impl Fn(usize, &Value) -> bool,
+    ) -> Result<Option<usize>> {
+        for (at, candidate) in &self.0 {
+            if vm.equal(candidate, key)? && still_holds(*at, candidate) {
+                return Ok(Some(*at));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Dict {
+    pub fn new() -> Rc<Self> {
+        Rc::default()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.table.borrow().live as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    fn find(&self, vm: &mut Vm, key: &Value) -> Result<(i64, Option<usize>)> {
+        let hash = vm.hash(key)?;
+        let mut undecided = Undecided::default();
+        let found = self.table.borrow().probe(hash, |at, candidate| undecided.matches(at, candidate, key));
+        let holds = |at, key: &Value| self.table.borrow().entries.get(at).is_some_and(|e: &Entry| e.key.is(key));
+        Ok((hash, if found.is_some() { found } else { undecided.settle(vm, key, holds)? }))
+    }
+
+    #[inline]
+    fn position(&self, name: &Str) -> Option<usize> {
+        self.table.borrow().probe(name.hashed(), |_, key| matches!(key, Value::Str(key) if key == name))
+    }
+
+    #[inline(always)]
+    fn value_at(&self, at: usize) -> Value {
+        self.table.borrow().entries[at].value.clone()
+    }
+
+    #[inline(always)]
+    fn store(&self, hash: i64, at: Option<usize>, key: impl FnOnce() -> Value, value: Value) {
+        let mut table = self.table.borrow_mut();
+        if let Some(at) = at {
+            table.entries[at].value.assign(value);
+        } else {
+            table.push(Entry { hash, key: key(), value });
+            self.insertions.update(|count| count + 1);
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, vm: &mut Vm, key: &Value) -> Result<Option<Value>> {
+        Ok(self.find(vm, key)?.1.map(|at| self.value_at(at)))
+    }
+
+    #[inline]
+    pub fn contains(&self, vm: &mut Vm, key: &Value) -> Result<bool> {
+        Ok(self.find(vm, key)?.1.is_some())
+    }
+
+    #[inline]
+    pub fn set(&self, vm: &mut Vm, key: Value, value: Value) -> Result<()> {
+        let (hash, at) = self.find(vm, &key)?;
+        self.store(hash, at, || key, value);
+        Ok(())
+    }
+
+    pub fn remove(&self, vm: &mut Vm, key: &Value) -> Result<Option<Value>> {
+        Ok(self.find(vm, key)?.1.map(|at| self.table.borrow_mut().remove(at).1))
+    }
+
+    pub fn pop_last(&self) -> Option<(Value, Value)> {
+        let mut table = self.table.borrow_mut();
+        table.entries.len().checked_sub(1).map(|at| table.remove(at))
+    }
+
+    fn position_of_str(&self, name: &str) -> Option<usize> {
+        self.table.borrow().probe(Str::hash_of(name), |_, key| key.as_str() == Some(name))
+    }
+
+    pub fn get_str(&self, name: &str) -> Option<Value> {
+        self.position_of_str(name).map(|at| self.value_at(at))
+    }
+
+    pub fn set_str(&self, name: &str, value: impl Into<Value>) {
+        self.store(Str::hash_of(name), self.position_of_str(name), || name.into(), value.into());
+    }
+
+    pub fn remove_str(&self, name: &str) -> Option<Value> {
+        self.position_of_str(name).map(|at| self.table.borrow_mut().remove(at).1)
+    }
+
+    /// Finds an interned name, trying first the position in `hint` and leaving the right one there.
+    #[inline(always)]
+    fn locate(&self, name: &Str, hint: &Cell<u32>) -> Option<usize> {
+        let at = hint.get() as usize;
+        match self.table.borrow().entries.get(at) {
+            Some(Entry { key: Value::Str(key), .. }) if key.address() == name.address() => return Some(at),
+            _ => {}
+        }
+        self.relocate(name, hint)
+    }
+
+    #[inline(never)]
+    fn relocate(&self, name: &Str, hint: &Cell<u32>) -> Option<usize> {
+        let at = self.position(name)?;
+        // Equal text at the address that instructions know, for next time.
+        self.table.borrow_mut().entries[at].key = name.clone().into();
+        hint.set(at as u32);
+        Some(at)
+    }
+
+    #[inline(always)]
+    pub(in crate::lang) fn get_named(&self, name: &Str, hint: &Cell<u32>) -> Option<Value> {
+        self.locate(name, hint).map(|at| self.value_at(at))
+    }
+
+    /// Whether the name is present and its value passes a test.
+    #[inline(always)]
+    pub(in crate::lang) fn test_named(&self, name: &Str, hint: &Cell<u32>, test: fn(&Value) -> bool) -> bool {
+        self.locate(name, hint).is_some_and(|at| test(&self.table.borrow().entries[at].value))
+    }
+
+    #[inline(always)]
+    pub(in crate::lang) fn set_named(&self, name: &Str, hint: &Cell<u32>, value: Value) {
+        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value);
+    }
+
+    #[inline(always)]
+    pub(in crate::lang) fn has_name(&self, name: &Str) -> bool {
+        self.position(name).is_some()
+    }
+
+    #[inline(always)]
+    pub(in crate::lang) fn insertions(&self) -> u64 {
+        self.insertions.get()
+    }
+
+    /// Reads the first entry at or after `cursor`, and moves the cursor past it.
+    #[inline]
+    pub(in crate::lang) fn advance<T>(
+        &self,
+        cursor: &Cell<usize>,
+        read: impl FnOnce(&Value, &Value) -> T,
+    ) -> Option<T> {
+        let table = self.table.borrow();
+        let at = (cursor.get().max(table.first as usize)..table.entries.len())
+            .find(|&at| table.entries[at].key.is_bound())?;
+        cursor.set(at + 1);
+        Some(read(&table.entries[at].key, &table.entries[at].value))
+    }
+
+    /// The last entry before `cursor`, which moves to it.
+    pub(in crate::lang) fn retreat(&self, cursor: &mut usize) -> Option<(Value, Value)> {
+        let entries = &self.table.borrow().entries;
+        *cursor = entries.iter().take(*cursor).rposition(|entry| entry.key.is_bound())?;
+        Some((entries[*cursor].key.clone(), entries[*cursor].value.clone()))
+    }
+
+    fn listed<T>(&self, read: impl Fn(&Entry) -> T) -> Vec<T> {
+        self.table.borrow().entries.iter().filter(|entry| entry.key.is_bound()).map(read).collect()
+    }
+
+    pub fn items(&self) -> Vec<(Value, Value)> {
+        self.listed(|entry| (entry.key.clone(), entry.value.clone()))
+    }
+
+    pub fn keys(&self) -> Vec<Value> {
+        self.listed(|entry| entry.key.clone())
+    }
+
+    pub fn values(&self) -> Vec<Value> {
+        self.listed(|entry| entry.value.clone())
+    }
+
+    /// The keys that are text.
+    pub fn names(&self) -> impl Iterator<Item = String> + use<> {
+        self.keys().into_iter().filter_map(|key| key.as_str().map(String::from))
+    }
+
+    pub fn copy(&self) -> Rc<Self> {
+        let copy = Self::new();
+        copy.table.replace(self.table.borrow().clone());
+        copy
+    }
+
+    pub fn clear(&self) {
+        self.table.take();
+    }
+
+    pub(super) fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        for entry in self.table.try_borrow().iter().flat_map(|table| &table.entries) {
+            visit(&entry.key);
+            visit(&entry.value);
+        }
+    }
+}
+
+impl Drop for Dict {
+    fn drop(&mut self) {
+        release(std::mem::take(&mut self.table.get_mut().entries));
+    }
+}

@@ -1,0 +1,221 @@
+//! Functions, generators and modules: compiled code joined to one thread's values.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::release::{finalize_later, release};
+use super::{Dict, Str, Value};
+use crate::base::Site;
+use crate::lang::ClassDef;
+use crate::lang::compile::{Code, Constant};
+use crate::lang::host::Parameters;
+
+/// Shared code made ready to run on this thread, against one module's globals.
+pub struct Unit {
+    pub code: Arc<Code>,
+    pub globals: Rc<Dict>,
+    pub constants: Box<[Value]>,
+    pub names: Box<[NameSite]>,
+    pub parameters: Parameters,
+    /// The count of arguments that a call can move straight into registers, if the signature allows any.
+    pub direct_arity: Option<usize>,
+    children: Box<[OnceCell<Rc<Unit>>]>,
+}
+
+/// A name that an instruction uses, and where it was found last time. Hints are checked, so never go stale.
+pub struct NameSite {
+    pub name: Str,
+    /// A position in the globals or in an instance's dict.
+    pub own: Cell<u32>,
+    /// A position in the built-ins or in a class's lookup cache.
+    pub inherited: Cell<u32>,
+    /// The globals' count of insertions when they were last seen to lack the name.
+    pub absent_at: Cell<u64>,
+    /// The method of the first native class that it was called on. Native classes never change.
+    pub native_method: OnceCell<(&'static ClassDef, Value)>,
+}
+
+impl NameSite {
+    pub fn new(name: Str) -> Self {
+        let (own, inherited) = Default::default();
+        Self { name, own, inherited, absent_at: Cell::new(u64::MAX), native_method: OnceCell::new() }
+    }
+}
+
+impl Unit {
+    pub fn new(code: Arc<Code>, globals: Rc<Dict>) -> Rc<Self> {
+        let signature = &code.signature;
+        let parameters = Parameters {
+            names: code.locals[..signature.named].iter().map(|name| Str::interned(name)).collect(),
+            positional_only: signature.positional_only,
+            positional: signature.positional,
+            takes_rest: signature.takes_rest,
+            takes_keywords: signature.takes_keywords,
+        };
+        let direct = signature.named == signature.positional && !signature.takes_rest && !signature.takes_keywords;
+        Rc::new(Self {
+            constants: code.constants.iter().map(constant_value).collect(),
+            names: code.names.iter().map(|name| NameSite::new(Str::interned(name))).collect(),
+            children: code.children.iter().map(|_| OnceCell::new()).collect(),
+            direct_arity: direct.then_some(signature.positional),
+            parameters,
+            globals,
+            code,
+        })
+    }
+
+    pub fn child(&self, index: usize) -> &Rc<Self> {
+        self.children[index].get_or_init(|| Self::new(self.code.children[index].clone(), self.globals.clone()))
+    }
+}
+
+fn constant_value(constant: &Constant) -> Value {
+    match constant {
+        Constant::None => Value::None,
+        Constant::Ellipsis => Value::Ellipsis,
+        Constant::Bool(flag) => Value::Bool(*flag),
+        Constant::Int(int) => Value::Int(*int),
+        Constant::BigInt(big) => big.clone().into(),
+        Constant::Float(bits) => Value::Float(f64::from_bits(*bits)),
+        // Short words are keywords and dict keys: sharing them lets most comparisons stop at the address.
+        Constant::Str(text) if text.len() <= 24 && !text.contains(' ') => Str::interned(text).into(),
+        Constant::Str(text) => (**text).into(),
+        Constant::Bytes(bytes) => Value::bytes(&**bytes),
+        Constant::Tuple(items) => Value::tuple(items.iter().map(constant_value)),
+    }
+}
+
+/// A function that a script defined.
+pub struct Closure {
+    pub(in crate::lang) unit: Rc<Unit>,
+    pub(in crate::lang) captured: Box<[Rc<Variable>]>,
+    /// One for each named parameter, unbound where it is required; or none at all.
+    pub(in crate::lang) defaults: RefCell<Vec<Value>>,
+    /// Its `__dict__`.
+    pub(in crate::lang) attributes: OnceCell<Rc<Dict>>,
+    /// `__name__`, `__doc__`, `__annotations__` and their kin, once set.
+    pub(in crate::lang) details: OnceCell<Rc<Dict>>,
+}
+
+impl Closure {
+    pub(in crate::lang) fn new(unit: Rc<Unit>, captured: Box<[Rc<Variable>]>) -> Rc<Self> {
+        let (defaults, attributes, details) = Default::default();
+        Rc::new(Self { unit, captured, defaults, attributes, details })
+    }
+
+    pub(in crate::lang) fn detail(&self, name: &str) -> Option<Value> {
+        self.details.get()?.get_str(name)
+    }
+
+    pub fn name(&self) -> Str {
+        match self.detail("__name__") {
+            Some(Value::Str(name)) => name,
+            _ => (*self.unit.code.name).into(),
+        }
+    }
+
+    pub fn qualified_name(&self) -> Str {
+        match self.detail("__qualname__") {
+            Some(Value::Str(name)) => name,
+            _ => (*self.unit.code.qualified_name).into(),
+        }
+    }
+
+    /// Where it was defined: its name and parameters, or the whole of a lambda.
+    pub fn site(&self) -> Site {
+        self.unit.code.site(self.unit.code.definition)
+    }
+}
+
+impl Drop for Closure {
+    fn drop(&mut self) {
+        release((std::mem::take(&mut self.captured), self.defaults.take()));
+    }
+}
+
+/// A local variable that inner functions share.
+#[derive(Default)]
+pub struct Variable {
+    pub value: RefCell<Value>,
+    pub(super) suspect: Cell<bool>,
+}
+
+impl Variable {
+    pub fn new(value: Value) -> Rc<Self> {
+        Rc::new(Self { value: RefCell::new(value), suspect: Cell::new(false) })
+    }
+}
+
+pub struct BoundMethod {
+    pub function: Value,
+    pub receiver: Value,
+}
+
+impl BoundMethod {
+    pub fn value(function: Value, receiver: Value) -> Value {
+        Value::Method(Rc::new(Self { function, receiver }))
+    }
+}
+
+impl Drop for BoundMethod {
+    fn drop(&mut self) {
+        release([std::mem::take(&mut self.function), std::mem::take(&mut self.receiver)]);
+    }
+}
+
+pub struct Generator {
+    pub closure: Rc<Closure>,
+    /// Borrowed while the generator runs.
+    pub state: RefCell<GeneratorState>,
+}
+
+#[derive(Default)]
+pub struct GeneratorState {
+    pub registers: Vec<Value>,
+    /// The instruction after the one that suspended it; zero before it starts.
+    pub pc: usize,
+    pub finished: bool,
+    /// Set once it has been dropped and closed, in case it ignores that.
+    pub abandoned: bool,
+    /// The iterator of the `yield from` that it is in.
+    pub delegate: Option<Value>,
+    /// The exceptions that it was handling when it yielded.
+    pub handled: Vec<Value>,
+}
+
+impl Drop for Generator {
+    fn drop(&mut self) {
+        let mut state = self.state.take();
+        let suspended = state.pc > 0 && !state.finished && !state.abandoned;
+        if suspended && self.closure.unit.code.handler_at(state.pc - 1).is_some() {
+            state.abandoned = true;
+            let remains = Self { closure: self.closure.clone(), state: RefCell::new(state) };
+            finalize_later(Value::Generator(Rc::new(remains)));
+        } else {
+            release(state);
+        }
+    }
+}
+
+pub struct Module {
+    pub name: Str,
+    pub globals: Rc<Dict>,
+}
+
+impl Module {
+    pub fn new(name: &str) -> Rc<Self> {
+        let module = Self { name: name.into(), globals: Dict::new() };
+        module.set("__name__", name);
+        module.set("__doc__", Value::None);
+        Rc::new(module)
+    }
+
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.globals.get_str(name)
+    }
+
+    pub fn set(&self, name: &str, value: impl Into<Value>) {
+        self.globals.set_str(name, value);
+    }
+}

@@ -1,0 +1,187 @@
+//! Calls of every kind of callable.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::Vm;
+use super::execute::Position;
+use super::frame::clear;
+use crate::lang::host::{Builtin, Role};
+use crate::lang::value::{Generator, GeneratorState};
+use crate::lang::{Closure, Error, Result, Str, Value};
+
+/// More spare sets of registers than this are the remains of a deep recursion.
+const MAX_SPARE: usize = 256;
+
+impl Vm {
+    pub fn call(&mut self, callee: &Value, args: &[Value]) -> Result<Value> {
+        self.call_with(callee, args, &[])
+    }
+
+    pub fn call_with(&mut self, callee: &Value, args: &[Value], keywords: &[(Str, Value)]) -> Result<Value> {
+        match callee {
+            Value::Function(closure) => self.call_closure(closure, None, args, keywords),
+            Value::Builtin(builtin) => self.call_builtin(builtin, args, keywords),
+            Value::Method(method) => self.call_on(&method.function, &method.receiver, args, keywords),
+            Value::Class(class) => self.call_class(callee, class, args, keywords),
+            Value::Object(object) if object.is_callable() => self.nested(|vm| object.call(vm, args, keywords)),
+            _ => match (callee.class().lookup("__call__"), callee.native()) {
+                (Some(method), _) => self.nested(|vm| vm.call_special_with(&method, callee, args, keywords)),
+                (None, Value::Object(object)) => object.call(self, args, keywords),
+                (None, _) => Err(Error::incapable(callee.type_name(), "is not callable")),
+            },
+        }
+    }
+
+    pub fn call_method(&mut self, object: &Value, name: &str, args: &[Value]) -> Result<Value> {
+        self.get_attr(object, name).and_then(|method| self.call(&method, args))
+    }
+
+    /// Calls a function with `this` before its arguments.
+    pub(super) fn call_on(
+        &mut self,
+        function: &Value,
+        this: &Value,
+        args: &[Value],
+        keywords: &[(Str, Value)],
+    ) -> Result<Value> {
+        match function {
+            Value::Function(closure) => self.call_closure(closure, Some(this), args, keywords),
+            Value::Builtin(builtin) if builtin.role == Role::Method => builtin.call(self, this, args, keywords),
+            _ => self.nested(|vm| vm.call_with(function, &prepend(this, args), keywords)),
+        }
+    }
+
+    /// Calls an attribute that was found in the class of `this`.
+    pub(in crate::lang) fn call_special(&mut self, method: &Value, this: &Value, args: &[Value]) -> Result<Value> {
+        self.call_special_with(method, this, args, &[])
+    }
+
+    pub(super) fn call_special_with(
+        &mut self,
+        method: &Value,
+        this: &Value,
+        args: &[Value],
+        keywords: &[(Str, Value)],
+    ) -> Result<Value> {
+        if method.takes_receiver() {
+            return self.call_on(method, this, args, keywords);
+        }
+        self.bind(method.clone(), Some(this), &this.class()).and_then(|bound| self.call_with(&bound, args, keywords))
+    }
+
+    #[inline(always)]
+    fn call_builtin(&mut self, builtin: &Builtin, args: &[Value], keywords: &[(Str, Value)]) -> Result<Value> {
+        match (builtin.role, args) {
+            (Role::Function, _) => builtin.call(self, &Value::None, args, keywords),
+            (Role::Method | Role::ClassMethod, [this, args @ ..]) => builtin.call(self, this, args, keywords),
+            (Role::Constructor, [class, args @ ..]) => self.allocate(builtin, class, args, keywords),
+            _ => Err(Error::type_error(format!("unbound method {}() needs an argument", builtin.qualified_name()))),
+        }
+    }
+
+    /// Calls the first of a run of registers with the rest, which a script's function takes without copying.
+    #[inline(always)]
+    pub(super) fn call_run(&mut self, run: &mut [Value], method: bool) -> Result<Value> {
+        let (callee, args) = split_run(run, method);
+        let result = match callee {
+            Value::Function(closure) if closure.unit.direct_arity == Some(args.len()) => {
+                let mut registers = self.registers_for(closure);
+                registers.iter_mut().zip(args).for_each(|(register, arg)| register.assign(arg.take()));
+                self.start(closure, registers)
+            }
+            Value::Builtin(builtin) => self.call_builtin(builtin, args, &[]),
+            _ => self.call_with(callee, args, &[]),
+        };
+        clear(run);
+        result
+    }
+
+    pub(super) fn call_run_with(&mut self, run: &mut [Value], method: bool, names: &Value) -> Result<Value> {
+        let names = if let Value::Tuple(names) = names { &names[..] } else { &[] };
+        let (callee, args) = split_run(run, method);
+        let (args, values) = args.split_at_mut(args.len() - names.len());
+        let named = names.iter().zip(values).filter_map(|(name, value)| Some((name.to().ok()?, value.take())));
+        let result = self.call_with(callee, args, &named.collect::<SmallVec<[_; 4]>>());
+        clear(run);
+        result
+    }
+
+    fn call_closure(
+        &mut self,
+        closure: &Rc<Closure>,
+        this: Option<&Value>,
+        args: &[Value],
+        keywords: &[(Str, Value)],
+    ) -> Result<Value> {
+        let mut registers = self.registers_for(closure);
+        let (parameters, defaults) = (&closure.unit.parameters, closure.defaults.borrow());
+        let given = usize::from(this.is_some()) + args.len();
+        // Defaults belong to the last parameters, so if the first one left out has a default, they all do.
+        let fits = |arity| given == arity || given < arity && defaults.get(given).is_some_and(Value::is_bound);
+        if keywords.is_empty() && closure.unit.direct_arity.is_some_and(fits) {
+            this.into_iter().for_each(|this| registers[0].assign(this.clone()));
+            registers[given - args.len()..]
+                .iter_mut()
+                .zip(args)
+                .for_each(|(register, arg)| register.assign(arg.clone()));
+        } else {
+            let all = this.map(|this| prepend(this, args));
+            let args = all.as_deref().unwrap_or(args);
+            let extra = parameters.bind(&|| closure.qualified_name(), &defaults, args, keywords, &mut registers)?;
+            let rest = parameters.takes_rest.then(|| Value::tuple(args.iter().skip(parameters.positional).cloned()));
+            let variadic = rest.into_iter().chain(parameters.takes_keywords.then(|| Value::record(extra)));
+            registers[parameters.names.len()..]
+                .iter_mut()
+                .zip(variadic)
+                .for_each(|(register, value)| register.assign(value));
+        }
+        for (register, default) in
+            registers.iter_mut().zip(defaults.iter()).filter(|(register, _)| !register.is_bound())
+        {
+            register.assign(default.clone());
+        }
+        drop(defaults);
+        self.start(closure, registers)
+    }
+
+    /// At least as many as the function needs, all unbound.
+    #[inline(always)]
+    fn registers_for(&mut self, closure: &Closure) -> Vec<Value> {
+        let code = &closure.unit.code;
+        // A generator keeps its registers, so it gets no more than it needs.
+        let mut registers = if code.is_generator { Vec::new() } else { self.spare_registers.pop().unwrap_or_default() };
+        if registers.len() < code.registers {
+            registers.resize_with(code.registers, Value::default);
+        }
+        registers
+    }
+
+    #[inline(always)]
+    fn start(&mut self, closure: &Rc<Closure>, mut registers: Vec<Value>) -> Result<Value> {
+        let code = &closure.unit.code;
+        if code.is_generator {
+            let state = RefCell::new(GeneratorState { registers, ..GeneratorState::default() });
+            return Ok(Value::Generator(Rc::new(Generator { closure: closure.clone(), state })));
+        }
+        let mut position = Position { handled_by_callers: self.handled.len(), ..Position::default() };
+        let result = self.execute(closure, &mut registers, &mut position);
+        clear(&mut registers[..code.registers]);
+        if self.spare_registers.len() < MAX_SPARE {
+            self.spare_registers.push(registers);
+        }
+        result
+    }
+}
+
+#[inline(always)]
+fn split_run(run: &mut [Value], method: bool) -> (&Value, &mut [Value]) {
+    let (head, args) = run.split_at_mut(if method && !run[1].is_bound() { 2 } else { 1 });
+    (&head[0], args)
+}
+
+fn prepend(this: &Value, args: &[Value]) -> SmallVec<[Value; 6]> {
+    std::iter::once(this).chain(args).cloned().collect()
+}

@@ -1,0 +1,101 @@
+//! Raising, unwinding and catching.
+
+use super::Vm;
+use crate::lang::builtins::exception::ExceptionState;
+use crate::lang::{Closure, Error, Result, Value, exc};
+
+impl Vm {
+    /// Runs a function's handlers until it gets by without raising, or has none left.
+    #[cold]
+    pub(super) fn unwind(
+        &mut self,
+        closure: &Closure,
+        registers: &mut [Value],
+        handled_by_callers: usize,
+        mut error: Error,
+    ) -> Result<Value> {
+        loop {
+            if !std::mem::take(&mut error.0.frame_recorded) {
+                error.0.notes.traceback.push((closure.unit.clone(), self.pc as u32));
+            }
+            if !std::mem::replace(&mut error.0.chained, true)
+                && let Some(context) = self.handled.last()
+            {
+                ExceptionState::chain(&error.exception(), context);
+            }
+            let handler = closure.unit.code.handler_at(self.pc);
+            self.handled.truncate(handled_by_callers + handler.map_or(0, |handler| usize::from(handler.handling)));
+            let Some(handler) = handler else { return Err(error) };
+            // Every temporary above the exception's belongs to the work that was cut short.
+            super::frame::clear(&mut registers[usize::from(handler.exception)..closure.unit.code.registers]);
+            registers[usize::from(handler.exception)] = error.into_exception();
+            match self.interpret(closure, registers, handler.target as usize) {
+                Err(next) => error = next,
+                done => return done,
+            }
+        }
+    }
+
+    /// The error for `raise exception from cause`.
+    pub(in crate::lang) fn raise(&mut self, exception: Value, cause: Option<Value>) -> Result<Error> {
+        let exception = self.exception_object(exception, "exceptions")?;
+        if let (Some(cause), Some(state)) = (cause, exception.downcast::<ExceptionState>()) {
+            state.cause.replace(if cause.is_none() {
+                cause
+            } else {
+                self.exception_object(cause, "exception causes")?
+            });
+            state.suppress_context.set(true);
+        }
+        Ok(Error::from_exception(exception))
+    }
+
+    fn exception_object(&mut self, value: Value, role: &str) -> Result<Value> {
+        match &value {
+            Value::Class(class) if class.derives(&exc::BASE_EXCEPTION) => self.call(&value, &[]),
+            _ if value.is_instance(&exc::BASE_EXCEPTION) => Ok(value),
+            _ => Err(Error::type_error(format!("{role} must derive from BaseException"))),
+        }
+    }
+
+    pub(super) fn raise_handled(&self) -> Error {
+        match self.handled_exception() {
+            Some(exception) => already_on_its_way(Error::from_exception(exception)),
+            None => Error::runtime_error("No active exception to reraise"),
+        }
+    }
+
+    /// Calls `__enter__`. Returns its result, and `__exit__` for later.
+    pub(super) fn enter_context(&mut self, manager: &Value) -> Result<(Value, Value)> {
+        let class = manager.class();
+        let refusal = |missed: &str| {
+            Error::incapable(class.name(), &format!("does not support the context manager protocol{missed}"))
+        };
+        let enter = class.lookup("__enter__").ok_or_else(|| refusal(""))?;
+        let exit = class.lookup("__exit__").ok_or_else(|| refusal(" (missed __exit__ method)"))?;
+        let exit = self.bind(exit, Some(manager), &class)?;
+        Ok((self.call_special(&enter, manager, &[])?, exit))
+    }
+}
+
+/// Sends on an exception that passed through a handler. Its traceback moves, so that deep unwinding stays linear.
+pub(super) fn resumed(exception: Value) -> Error {
+    let notes = exception.downcast::<ExceptionState>().map(|state| state.notes.take());
+    already_on_its_way(Error::with_notes(exception, notes.unwrap_or_default()))
+}
+
+fn already_on_its_way(mut error: Error) -> Error {
+    (error.0.chained, error.0.frame_recorded) = (true, true);
+    error
+}
+
+/// Whether `except classes` catches an exception.
+pub(super) fn catches(classes: &Value, exception: &Value) -> Result<bool> {
+    let classes = if let Value::Tuple(classes) = classes { &classes[..] } else { std::slice::from_ref(classes) };
+    classes.iter().try_fold(false, |caught, class| match class {
+        Value::Class(class) if class.derives(&exc::BASE_EXCEPTION) => {
+            Ok(caught || exception.class().is_subclass(class))
+        }
+        _ => Err(Error::type_error("catching classes that do not inherit from BaseException is not allowed")),
+    })
+}

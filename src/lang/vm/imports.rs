@@ -1,0 +1,164 @@
+//! Finding, running and remembering modules.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Vm;
+use crate::base::{Source, did_you_mean};
+use crate::lang::compile::Options;
+use crate::lang::{Dict, Error, Module, ModuleDef, Result, Str, Value, exc, text};
+
+impl Vm {
+    /// Makes modules importable. Nothing is built until then.
+    pub fn register_modules(&mut self, defs: &[&'static ModuleDef]) {
+        self.module_defs.extend(defs);
+    }
+
+    pub fn module_defs(&self) -> &[&'static ModuleDef] {
+        &self.module_defs
+    }
+
+    /// Returns the module with this dotted name, after its packages.
+    pub fn import(&mut self, name: &str) -> Result<Value> {
+        self.find_module(name)?.ok_or_else(|| {
+            let (name, defs) = (name.to_string(), self.module_defs.clone());
+            let error = Error::new(&exc::MODULE_NOT_FOUND_ERROR, format!("No module named '{name}'"));
+            if let Value::Instance(exception) = error.exception() {
+                exception.attributes().set_str("name", name.as_str());
+            }
+            error.with_lazy_hint(move |_| did_you_mean(&name, defs.iter().map(|def| def.name)))
+        })
+    }
+
+    fn find_module(&mut self, name: &str) -> Result<Option<Value>> {
+        if let Some(module) = self.modules.get_str(name) {
+            return Ok(Some(module));
+        }
+        let Some((package, leaf)) = name.rsplit_once('.') else {
+            return self.load(name, name, &self.search_path.clone().into());
+        };
+        let package = self.nested(|vm| vm.import(package))?;
+        // Importing the package may have imported the module.
+        if let Some(module) = self.modules.get_str(name) {
+            return Ok(Some(module));
+        }
+        let folders = if let Value::Module(package) = &package { package.get("__path__") } else { None };
+        let module = self.load(name, leaf, &folders.unwrap_or_else(|| Value::tuple([])))?;
+        module.iter().try_for_each(|module| self.set_attr(&package, leaf, module.clone()))?;
+        Ok(module)
+    }
+
+    fn load(&mut self, name: &str, leaf: &str, folders: &Value) -> Result<Option<Value>> {
+        let module = Module::new(name);
+        let def = self.module_defs.iter().copied().rfind(|def| def.name == name);
+        let file = match def {
+            Some(_) => None,
+            None => match locate(leaf, &self.collect(folders)?) {
+                Some(location) => location.describe(&module),
+                None => return Ok(None),
+            },
+        };
+        self.modules.set_str(name, module.clone());
+        let loaded = match (def, file) {
+            (Some(def), _) => self.run_definition(def, &module),
+            (_, Some(file)) => self.run_file(&file, &module),
+            _ => Ok(()),
+        };
+        loaded.inspect_err(|_| drop(self.modules.remove_str(name)))?;
+        Ok(self.modules.get_str(name))
+    }
+
+    fn run_definition(&mut self, def: &'static ModuleDef, module: &Rc<Module>) -> Result<()> {
+        def.fill(module);
+        def.init.iter().try_for_each(|init| init(self, module))?;
+        if def.name == "sys" {
+            self.streams.sys = Some(module.clone());
+        }
+        def.source.iter().try_for_each(|text| {
+            let options = Options { hidden: true, ..Options::default() };
+            self.run_in(&Source::new(format!("<{}>", def.name), *text), options, module.globals.clone(), &[]).map(drop)
+        })
+    }
+
+    fn run_file(&mut self, file: &Path, module: &Module) -> Result<()> {
+        let path = file.to_string_lossy();
+        let bytes = std::fs::read(file).map_err(|error| Error::os(&error, Some(&path)))?;
+        let source = text::decode_source(&bytes).map_err(|error| error.with_hint(format!("while reading {path}")))?;
+        self.run_in(&Source::new(path, source), Options::default(), module.globals.clone(), &[]).map(drop)
+    }
+
+    /// `level` counts the dots before the name.
+    pub(super) fn import_relative(&mut self, name: &str, level: u16) -> Result<Value> {
+        if level == 0 {
+            return self.import(name);
+        }
+        let refusal = |problem: &str| Error::new(&exc::IMPORT_ERROR, format!("attempted relative import {problem}"));
+        let package = self.globals().get_str("__package__").and_then(|package| package.to::<Str>().ok());
+        let package =
+            package.filter(|package| !package.is_empty()).ok_or_else(|| refusal("with no known parent package"))?;
+        let base = package
+            .rsplitn(level.into(), '.')
+            .nth(usize::from(level) - 1)
+            .ok_or_else(|| refusal("beyond top-level package"))?;
+        self.import(format!("{base}.{name}").trim_end_matches('.'))
+    }
+
+    pub(super) fn import_from(&mut self, module: &Value, name: &str) -> Result<Value> {
+        if let Some(value) = self.find_attr(module, name)? {
+            return Ok(value);
+        }
+        let package: Str = self.get_attr(module, "__name__")?.to()?;
+        if let Some(submodule) = self.find_module(&format!("{package}.{name}"))? {
+            return Ok(submodule);
+        }
+        let file = self.find_attr(module, "__file__")?;
+        let location = file.as_ref().and_then(Value::as_str).unwrap_or("unknown location");
+        let error =
+            Error::new(&exc::IMPORT_ERROR, format!("cannot import name '{name}' from '{package}' ({location})"));
+        Err(error.with_hint(did_you_mean(name, self.dir(module))))
+    }
+
+    pub(super) fn import_all(&mut self, module: &Value, globals: &Dict) -> Result<()> {
+        let names = match self.find_attr(module, "__all__")? {
+            Some(listed) => listed.to()?,
+            None => self.dir(module).into_iter().filter(|name| !name.starts_with('_')).collect::<Vec<_>>(),
+        };
+        names.iter().try_for_each(|name| self.import_from(module, name).map(|value| globals.set_str(name, value)))
+    }
+}
+
+enum Location {
+    File(PathBuf),
+    /// A folder, with its `__init__.py` if it has one.
+    Package(PathBuf, Option<PathBuf>),
+}
+
+/// A folder with no `__init__.py` is a package only if nothing better is found.
+fn locate(name: &str, folders: &[Value]) -> Option<Location> {
+    let mut candidates = folders.iter().filter_map(Value::as_str).map(|folder| Path::new(folder).join(name));
+    let regular = candidates.clone().find_map(|path| match (path.join("__init__.py"), path.with_extension("py")) {
+        (init, _) if init.is_file() => Some(Location::Package(path, Some(init))),
+        (_, file) => file.is_file().then_some(Location::File(file)),
+    });
+    let plain_name = !name.is_empty() && !name.contains(std::path::is_separator);
+    regular
+        .or_else(|| candidates.find(|path| path.is_dir()).map(|path| Location::Package(path, None)))
+        .filter(|_| plain_name)
+}
+
+impl Location {
+    /// Tells a module where it is, and returns the file to run.
+    fn describe(self, module: &Module) -> Option<PathBuf> {
+        let text = |path: &Path| Value::from(&*path.to_string_lossy());
+        let (package, file) = match self {
+            Self::File(file) => (module.name.rsplit_once('.').map_or("", |(package, _)| package), Some(file)),
+            Self::Package(folder, init) => {
+                module.set("__path__", Value::list(vec![text(&folder)]));
+                (&*module.name, init)
+            }
+        };
+        module.set("__package__", package);
+        module.set("__file__", file.as_deref().map(text));
+        file
+    }
+}

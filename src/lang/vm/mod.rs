@@ -1,0 +1,269 @@
+//! The interpreter, and the operations on values that may run a script's code.
+
+mod attributes;
+mod calls;
+mod classes;
+mod compare;
+mod display;
+mod exceptions;
+mod execute;
+mod frame;
+mod generators;
+mod imports;
+mod instructions;
+mod items;
+mod iteration;
+mod matching;
+mod operators;
+mod sorting;
+mod streams;
+mod variables;
+
+use std::any::{Any, TypeId};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+pub(super) use attributes::{no_attribute, unless};
+pub(super) use classes::new_instance;
+pub(super) use compare::unhashable;
+pub(super) use generators::Resumed;
+pub(super) use items::position_in;
+pub use streams::Stream;
+
+use super::compile::{self, Options};
+use super::value::{NameSite, Unit, cycles, release};
+use super::{Closure, Dict, Error, List, Module, ModuleDef, Result, Str, Value, builtins, exc, stdlib};
+use crate::base::{Site, Source};
+
+/// Calls nest no deeper than this, whatever `sys.setrecursionlimit` asks for.
+const MAX_DEPTH: usize = 200_000;
+/// The stack grows on the heap when less than the first is left, by the second.
+const STACK_MARGIN: usize = 1 << 20;
+const STACK_SEGMENT: usize = 32 << 20;
+
+/// One interpreter. It and its values belong to the thread that made it.
+pub struct Vm {
+    /// `sys.argv`.
+    pub argv: Rc<List>,
+    /// `sys.path`.
+    pub search_path: Rc<List>,
+    /// `sys.modules`.
+    pub modules: Rc<Dict>,
+    pub recursion_limit: usize,
+    main: Rc<Module>,
+    builtins: Rc<Module>,
+    /// Built-in names that import a module's attribute when first used.
+    lazy_builtins: Vec<[&'static str; 3]>,
+    module_defs: Vec<&'static ModuleDef>,
+    streams: streams::Streams,
+    state: HashMap<TypeId, Rc<dyn Any>>,
+    /// The running functions, each with the position of its caller.
+    calls: Vec<(Rc<Unit>, usize)>,
+    /// The position of the running instruction.
+    pc: usize,
+    /// Calls and native recursion together.
+    depth: usize,
+    /// Emptied registers, kept so that a call allocates nothing.
+    spare_registers: Vec<Vec<Value>>,
+    /// The exceptions being handled, innermost last.
+    handled: Vec<Value>,
+    /// The containers whose `repr` is being written.
+    showing: Vec<usize>,
+    /// Left by `Op::ExposeLocals` for the call that follows it.
+    exposed_locals: Option<Value>,
+    new_name: NameSite,
+    init_name: NameSite,
+}
+
+impl Default for Vm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Vm {
+    pub fn new() -> Self {
+        let (main, builtins) = (Module::new("__main__"), builtins::module());
+        let modules = Dict::new();
+        modules.set_str("__main__", main.clone());
+        modules.set_str("builtins", builtins.clone());
+        Self {
+            argv: List::new(Vec::new()),
+            search_path: List::new(Vec::new()),
+            modules,
+            recursion_limit: 1000,
+            main,
+            builtins,
+            lazy_builtins: Vec::new(),
+            module_defs: stdlib::MODULES.to_vec(),
+            streams: streams::Streams::default(),
+            state: HashMap::new(),
+            calls: Vec::new(),
+            pc: 0,
+            depth: 0,
+            spare_registers: Vec::new(),
+            handled: Vec::new(),
+            showing: Vec::new(),
+            exposed_locals: None,
+            new_name: NameSite::new(Str::interned("__new__")),
+            init_name: NameSite::new(Str::interned("__init__")),
+        }
+    }
+
+    pub fn main(&self) -> Rc<Module> {
+        self.main.clone()
+    }
+
+    /// Makes a name visible in every module, like a built-in.
+    pub fn predefine(&mut self, name: &str, value: impl Into<Value>) {
+        self.builtins.set(name, value);
+    }
+
+    /// The same for an attribute of a module, which is imported when the name is first used.
+    pub fn predefine_lazy(&mut self, name: &'static str, module: &'static str, attribute: &'static str) {
+        self.lazy_builtins.push([name, module, attribute]);
+    }
+
+    /// Runs a script or one input of the shell in the main module. If it ends with an expression, returns its value.
+    pub fn run(&mut self, source: &Arc<Source>) -> Result<Value> {
+        // A panic that the host caught may have left these behind.
+        (self.calls, self.depth, self.handled, self.showing) = Default::default();
+        if cycles::collection_is_cheap() {
+            cycles::collect();
+        }
+        let result = self.run_in(source, Options::default(), self.main.globals.clone(), &[]);
+        self.do_chores();
+        result
+    }
+
+    pub(super) fn run_in(
+        &mut self,
+        source: &Arc<Source>,
+        options: Options,
+        globals: Rc<Dict>,
+        args: &[Value],
+    ) -> Result<Value> {
+        let unit = Unit::new(compile::compile(source, options)?, globals);
+        self.call(&Value::Function(Closure::new(unit, Box::default())), args)
+    }
+
+    /// The names that the main module can use, built-ins among them.
+    pub fn global_names(&self) -> Vec<String> {
+        self.main.globals.names().chain(self.builtin_names()).collect()
+    }
+
+    fn builtin_names(&self) -> impl Iterator<Item = String> {
+        self.builtins.globals.names().chain(self.lazy_builtins.iter().map(|[name, ..]| name.to_string()))
+    }
+
+    pub fn global(&mut self, name: &str) -> Option<Value> {
+        self.main.get(name).or_else(|| self.builtin(name).ok()?)
+    }
+
+    fn builtin(&mut self, name: &str) -> Result<Option<Value>> {
+        if let Some(at) = self.lazy_builtins.iter().position(|[lazy, ..]| *lazy == name) {
+            let [_, module, attribute] = self.lazy_builtins[at];
+            let value = self.import(module).and_then(|module| self.get_attr(&module, attribute))?;
+            self.builtins.set(name, value);
+            self.lazy_builtins.retain(|[lazy, ..]| *lazy != name);
+        }
+        Ok(self.builtins.get(name))
+    }
+
+    /// The expression that the user's code is running.
+    pub fn site(&self) -> Option<Site> {
+        let mut pc = self.pc;
+        self.calls.iter().rev().find_map(|(unit, caller)| {
+            let at = std::mem::replace(&mut pc, *caller);
+            (!unit.code.hidden).then(|| unit.code.site_at(at))
+        })
+    }
+
+    /// The globals of the running function.
+    pub(super) fn globals(&self) -> Rc<Dict> {
+        self.calls.last().map_or(&self.main.globals, |(unit, _)| &unit.globals).clone()
+    }
+
+    /// The variables of the function that is calling a built-in by its name.
+    pub(super) fn take_locals(&mut self) -> Value {
+        self.exposed_locals.take().unwrap_or_else(|| self.globals().into())
+    }
+
+    /// The exception that the innermost `except` block is handling.
+    pub fn handled_exception(&self) -> Option<Value> {
+        self.handled.last().cloned()
+    }
+
+    /// Keeps one value of each type for the host.
+    pub fn set_state<T: Any>(&mut self, state: T) {
+        self.state.insert(TypeId::of::<T>(), Rc::new(state));
+    }
+
+    pub fn state<T: Any>(&self) -> Option<Rc<T>> {
+        self.state.get(&TypeId::of::<T>())?.clone().downcast().ok()
+    }
+
+    pub fn state_or_default<T: Any + Default>(&mut self) -> Rc<T> {
+        let state = self.state.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
+        state.clone().downcast().unwrap_or_default()
+    }
+
+    /// Runs one level of a recursion: too many raise `RecursionError`, and the stack never overflows.
+    #[inline(always)]
+    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= self.recursion_limit.min(MAX_DEPTH) {
+            return Err(Error::new(&exc::RECURSION_ERROR, "maximum recursion depth exceeded"));
+        }
+        self.depth += 1;
+        let result = if self.depth % 8 == 4 && stacker::remaining_stack().is_none_or(|left| left < STACK_MARGIN) {
+            stacker::grow(STACK_SEGMENT, || work(self))
+        } else {
+            work(self)
+        };
+        self.depth -= 1;
+        result
+    }
+
+    /// Frees cycles if it is time to, and runs what dropped values left to be run.
+    #[cold]
+    fn do_chores(&mut self) {
+        if cycles::collection_due() {
+            cycles::collect();
+        }
+        release::set_chores_due(false);
+        while let Some(value) = release::next_finalizable() {
+            let finalized = match &value {
+                Value::Generator(generator) => self.close(generator).map(|()| Value::None),
+                _ => self.call_method(&value, "__del__", &[]),
+            };
+            if let Err(error) = finalized {
+                let report = self.report(&error);
+                let notice = format!("Exception ignored in a finalizer: {}: {}\n", report.class, report.message);
+                // There is nobody to tell if even this fails.
+                self.write(Stream::Err, &notice).ok();
+            }
+        }
+    }
+}
+
+impl Drop for Vm {
+    /// Functions and their module's globals hold each other, so files left open are only closed by emptying those.
+    fn drop(&mut self) {
+        // Data goes first, while the functions and classes that its finalizers use are still there.
+        for name in self.main.globals.names() {
+            if matches!(self.main.get(&name), Some(Value::Instance(_) | Value::Generator(_))) {
+                self.main.set(&name, Value::None);
+                self.do_chores();
+            }
+        }
+        self.flush().ok();
+        for module in self.modules.values() {
+            if let Value::Module(module) = module {
+                module.globals.clear();
+            }
+        }
+        while release::next_finalizable().is_some() {}
+    }
+}

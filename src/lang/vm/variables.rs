@@ -1,0 +1,87 @@
+//! Reading names that are not in registers, and saying so when there is nothing to read.
+
+use super::Vm;
+use super::frame::Frame;
+use crate::base::did_you_mean;
+use crate::lang::compile::{Shared, Storage};
+use crate::lang::value::{NameSite, Unit};
+use crate::lang::{Dict, Error, Result, Str, Value, exc};
+
+impl Vm {
+    #[inline(always)]
+    pub(super) fn load_global(&mut self, unit: &Unit, site: &NameSite) -> Result<Value> {
+        let found = if site.absent_at.get() == unit.globals.insertions() {
+            self.builtins.globals.get_named(&site.name, &site.inherited)
+        } else {
+            unit.globals.get_named(&site.name, &site.own)
+        };
+        match found {
+            Some(value) => Ok(value),
+            None => self.load_builtin(unit, site),
+        }
+    }
+
+    #[cold]
+    fn load_builtin(&mut self, unit: &Unit, site: &NameSite) -> Result<Value> {
+        site.absent_at.set(unit.globals.insertions());
+        self.builtin(&site.name)?.ok_or_else(|| {
+            let (name, globals, code) = (site.name.clone(), unit.globals.clone(), unit.code.clone());
+            undefined(&site.name).with_lazy_hint(move |vm| {
+                let locals = code.locals.iter().map(|local| local.to_string());
+                let importable = vm.module_defs.iter().any(|def| def.name == &*name);
+                let import = importable.then(|| format!("did you forget to import '{name}'?"));
+                import.or_else(|| did_you_mean(&name, locals.chain(globals.names()).chain(vm.builtin_names())))
+            })
+        })
+    }
+
+    pub(super) fn load_name(&mut self, frame: &Frame, site: &NameSite) -> Result<Value> {
+        let own = match frame.register(0) {
+            Value::Dict(namespace) => namespace.get_named(&site.name, &site.own),
+            namespace => {
+                super::attributes::unless(self.get_item(namespace, &site.name.clone().into()), &exc::KEY_ERROR)?
+            }
+        };
+        own.map_or_else(|| self.load_global(frame.unit, site), Ok)
+    }
+
+    pub(super) fn delete_name(&mut self, namespace: &Value, site: &NameSite) -> Result<()> {
+        let deleted = self.del_item(namespace, &site.name.clone().into());
+        deleted.map_err(|error| if error.is(&exc::KEY_ERROR) { undefined(&site.name) } else { error })
+    }
+}
+
+fn undefined(name: &Str) -> Error {
+    Error::new(&exc::NAME_ERROR, format!("name '{name}' is not defined"))
+}
+
+impl Frame<'_> {
+    #[cold]
+    pub(super) fn unbound(&self, variable: Shared) -> Error {
+        let code = &self.unit.code;
+        let (class, kind, name, place) = match variable {
+            Shared::Own(reg) => (&exc::UNBOUND_LOCAL_ERROR, "local", &code.locals[usize::from(reg)], ""),
+            Shared::Captured(index) => {
+                (&exc::NAME_ERROR, "free", &code.captures[usize::from(index)].0, " in enclosing scope")
+            }
+        };
+        Error::new(
+            class,
+            format!("cannot access {kind} variable '{name}' where it is not associated with a value{place}"),
+        )
+    }
+
+    /// What `locals()` returns.
+    pub(super) fn visible_variables(&self, index: u32) -> Value {
+        let (code, locals) = (&self.unit.code, Dict::new());
+        for (name, storage) in &code.visible[index as usize] {
+            let value = match *storage {
+                Storage::Local(reg) => self.register(reg).clone(),
+                Storage::Shared(shared) => self.variable(shared).value.borrow().clone(),
+                Storage::Namespace | Storage::Global => return self.register(0).clone(),
+            };
+            value.bound().into_iter().for_each(|value| locals.set_str(name, value));
+        }
+        locals.into()
+    }
+}
