@@ -40,11 +40,13 @@ impl Args {
     }
 
     /// A column of what `value` gives for each row.
-    pub fn each<T: PolarsDataType, V>(&self, mut value: impl FnMut(usize) -> Result<Option<V>>) -> Result<pl::Series>
+    pub fn each<T: pl::PolarsPhysicalType, V>(
+        &self,
+        mut value: impl FnMut(usize) -> Result<Option<V>>,
+    ) -> Result<pl::Series>
     where
         T::Array: polars_arrow::array::ArrayFromIter<Option<V>>,
         pl::ChunkedArray<T>: IntoSeries,
-        T: pl::PolarsPhysicalType,
     {
         let array: T::Array = polars_arrow::array::ArrayFromIter::try_arr_from_iter((0..self.height).map(&mut value))?;
         Ok(pl::ChunkedArray::<T>::with_chunk(pl::PlSmallStr::EMPTY, array).into_series())
@@ -94,17 +96,8 @@ pub fn binary<T: PolarsNumericType, U: PolarsNumericType>(
 ) -> Result<pl::ChunkedArray<U>> {
     let (left, right) = (left.downcast_as_array(), right.downcast_as_array());
     let height = left.len().max(right.len());
-    let mut any_unusable = false;
-    let mut apply = |a, b| {
-        let (value, flagged) = operation(a, b);
-        any_unusable |= flagged;
-        value
-    };
-    let values: Vec<_> = match (left.values().as_slice(), right.values().as_slice()) {
-        (left, [b]) => left.iter().map(|a| apply(*a, *b)).collect(),
-        ([a], right) => right.iter().map(|b| apply(*a, *b)).collect(),
-        (left, right) => left.iter().zip(right).map(|(a, b)| apply(*a, *b)).collect(),
-    };
+    let mut values = vec![U::Native::default(); height];
+    let any_unusable = apply_with_best_instructions(left.values(), right.values(), &mut values, &operation);
     let valid = |array: &PrimitiveArray<T::Native>| match array.len() == height {
         true => array.validity().cloned(),
         false => array.get(0).is_none().then(|| Bitmap::new_zeroed(height)),
@@ -121,6 +114,54 @@ pub fn binary<T: PolarsNumericType, U: PolarsNumericType>(
     Ok(pl::ChunkedArray::from_vec_validity(pl::PlSmallStr::EMPTY, values, validity))
 }
 
+/// The binary is built for every processor of its kind, so the wider vectors are chosen here.
+fn apply_with_best_instructions<T: Copy, U>(
+    left: &[T],
+    right: &[T],
+    out: &mut [U],
+    operation: &impl Fn(T, T) -> (U, bool),
+) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! if_supported {
+            ($($feature:tt),+) => {
+                if $(is_x86_feature_detected!($feature))&&+ {
+                    $(#[target_feature(enable = $feature)])+
+                    fn widened<T: Copy, U>(left: &[T], right: &[T], out: &mut [U], operation: &impl Fn(T, T) -> (U, bool)) -> bool {
+                        apply(left, right, out, operation)
+                    }
+                    // SAFETY: the processor has just been seen to have every feature that `widened` is compiled for.
+                    return unsafe { widened(left, right, out, operation) };
+                }
+            };
+        }
+        if_supported!("avx512f", "avx512dq");
+        if_supported!("avx2", "fma");
+    }
+    apply(left, right, out, operation)
+}
+
+/// Whether any result was flagged.
+#[inline(always)]
+fn apply<T: Copy, U>(left: &[T], right: &[T], out: &mut [U], operation: &impl Fn(T, T) -> (U, bool)) -> bool {
+    let mut any_flagged = false;
+    macro_rules! each {
+        ($pairs:expr) => {
+            for (slot, (a, b)) in out.iter_mut().zip($pairs) {
+                let (value, flagged) = operation(*a, *b);
+                *slot = value;
+                any_flagged |= flagged;
+            }
+        };
+    }
+    match (left, right) {
+        (_, [b]) => each!(left.iter().map(|a| (a, b))),
+        ([a], _) => each!(right.iter().map(|b| (a, b))),
+        _ => each!(left.iter().zip(right)),
+    }
+    any_flagged
+}
+
 /// As [`binary`], for one operand.
 pub fn unary<T: PolarsNumericType, U: PolarsNumericType>(
     values: &pl::ChunkedArray<T>,
@@ -128,7 +169,13 @@ pub fn unary<T: PolarsNumericType, U: PolarsNumericType>(
     unusable: impl Fn(T::Native) -> Result<()>,
 ) -> Result<pl::ChunkedArray<U>> {
     let ignored = pl::ChunkedArray::from_vec(pl::PlSmallStr::EMPTY, vec![T::Native::default()]);
-    binary(values, &ignored, |value, _| operation(value), |value, _| unusable(value))
+    binary(
+        values,
+        &ignored,
+        #[inline(always)]
+        |value, _| operation(value),
+        |value, _| unusable(value),
+    )
 }
 
 /// For `operation`s that give `None` when there is no result.

@@ -8,6 +8,7 @@ mod nested;
 mod number;
 mod text;
 mod time;
+mod trigonometry;
 
 use std::sync::Arc;
 

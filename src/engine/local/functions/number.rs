@@ -5,7 +5,7 @@ use num_integer::Integer;
 use polars::prelude as pl;
 use polars::prelude::{Float64Type, Int64Type, IntoSeries};
 
-use super::{Blame, Call, convert, decimal};
+use super::{Blame, Call, convert, decimal, trigonometry};
 use crate::data::{DataType, Datum, Result};
 use crate::engine::local::kernel::{Args, binary, elementwise, flagged, unary};
 use crate::plan::{Arithmetic, Math, Rounding};
@@ -126,9 +126,17 @@ fn float_math(function: Math, values: &pl::Float64Chunked) -> Result<pl::Series>
             apply!($function, |_| false)
         };
         ($function:expr, $outside_domain:expr) => {
-            unary::<_, Float64Type>(values, |x: f64| ($function(x), $outside_domain(x)), |_| Ok(()))?
+            unary::<_, Float64Type>(
+                values,
+                #[inline(always)]
+                |x: f64| ($function(x), $outside_domain(x)),
+                |_| Ok(()),
+            )?
         };
     }
+    let is_large = |angle: f64| angle.abs() > trigonometry::LARGEST_ANGLE;
+    let has_large_angle =
+        || values.downcast_as_array().values().iter().fold(false, |found, angle| found | is_large(*angle));
     Ok(match function {
         Math::Negate | Math::Invert => apply!(|x: f64| -x),
         Math::Abs => apply!(f64::abs),
@@ -145,10 +153,12 @@ fn float_math(function: Math, values: &pl::Float64Chunked) -> Result<pl::Series>
         Math::Log2 => apply!(f64::log2, |x| x <= 0.0),
         Math::Log10 => apply!(f64::log10, |x| x <= 0.0),
         Math::Log1p => apply!(f64::ln_1p, |x| x <= -1.0),
-        Math::Sin => apply!(f64::sin),
-        Math::Cos => apply!(f64::cos),
+        Math::Sin if has_large_angle() => apply!(|x: f64| if is_large(x) { x.sin() } else { trigonometry::sin(x) }),
+        Math::Sin => apply!(trigonometry::sin),
+        Math::Cos if has_large_angle() => apply!(|x: f64| if is_large(x) { x.cos() } else { trigonometry::cos(x) }),
+        Math::Cos => apply!(trigonometry::cos),
         Math::Tan => apply!(f64::tan),
-        Math::Arcsin => apply!(f64::asin, |x: f64| x.abs() > 1.0),
+        Math::Arcsin => apply!(trigonometry::arcsin, |x: f64| x.abs() > 1.0),
         Math::Arccos => apply!(f64::acos, |x: f64| x.abs() > 1.0),
         Math::Arctan => apply!(f64::atan),
         Math::Sinh => apply!(f64::sinh),

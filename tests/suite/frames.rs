@@ -1,0 +1,238 @@
+//! DataFrames: the rules that the conformance cases leave open, errors, limits and random pipelines.
+
+use crate::support::{Sandbox, check, fails, repository};
+
+const IRIS: &str = "iris = o.get_table('pyodps_iris').to_df()\n";
+
+fn run_file(path: &str) -> String {
+    Sandbox::new().odsh(&[repository(path).to_str().unwrap()]).success()
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn random_pipelines_agree_with_loops() {
+    assert_eq!(run_file("tests/scripts/pipelines.py"), "60 pipelines agree\n");
+}
+
+#[test]
+fn random_joins_agree_with_loops() {
+    assert_eq!(run_file("tests/scripts/joins.py"), "60 joins agree\n");
+}
+
+#[test]
+fn random_windows_agree_with_loops() {
+    assert_eq!(run_file("tests/scripts/windows.py"), "60 windows agree\n");
+}
+
+#[test]
+fn example_scripts_run() {
+    assert_has(&run_file("scripts/tour.py"), &["Iris-versicolor   5.7204       50", "Top 3 by area"]);
+    assert_has(&run_file("scripts/nearest_depot.py"), &["200000 pairs", "PLACEHOLDER"]);
+    assert_has(&run_file("scripts/best_rated.py"), &["category  rating_mean", "PLACEHOLDER"]);
+}
+
+#[test]
+fn misspellings_get_a_suggestion() {
+    assert_has(&fails(&format!("{IRIS}iris.sepalwith")), &["did you mean 'sepalwidth'?", "^^^^^^^^^"]);
+    assert_has(&fails(&format!("{IRIS}iris.sort('sepalwith')")), &["did you mean 'sepalwidth'?"]);
+    assert_has(&fails(&format!("{IRIS}iris.gropby('name')")), &["did you mean 'groupby'?"]);
+    assert_has(&fails(&format!("{IRIS}iris.sort('name', acending=False)")), &["did you mean 'ascending'?"]);
+    assert_has(&fails("o.get_table('pyodps_irs').to_df()"), &["did you mean 'pyodps_iris'?"]);
+    assert_has(&fails("options.interactiv = True"), &["did you mean 'interactive'?"]);
+}
+
+#[test]
+fn a_late_failure_points_at_the_step_that_caused_it() {
+    let report = fails("codes = DataFrame({'code': ['1', 'x7']})\nnumbers = codes.code.astype('int')\n\nnumbers.sum().execute()");
+    assert_has(&report, &["column 'code': cannot convert 'x7' to int64", "numbers = codes.code.astype('int')", "numbers.sum().execute()"]);
+}
+
+#[test]
+fn overflow_is_an_error_unless_strict_mode_is_off() {
+    let big = "big = DataFrame({'n': [2**62, 2**62, None]})\n";
+    assert_has(&fails(&format!("{big}(big.n * 2).execute()")), &["column 'n': 4611686018427387904 * 2 overflows"]);
+    assert_has(&fails(&format!("{big}(big.n + big.n).execute()")), &["overflows"]);
+    assert_has(&fails(&format!("{big}big.n.sum().execute()")), &["the sum 9223372036854775808 overflows"]);
+    assert_has(&fails(&format!("{big}big.n.astype('int32').execute()")), &["does not fit the type int32"]);
+    check(&format!("{big}print((big.n * 2).execute(hints={{'odps.sql.udf.strict.mode': False}}).n)"), "[None, None, None]");
+}
+
+#[test]
+fn results_that_do_not_exist_are_null() {
+    check(
+        "df = DataFrame({'x': [0.0, -1.0]})\nprint(df.select(a=1 / df.x, b=df.x.sqrt(), c=df.x.log(), d=df.x ** 0.5).execute().values)",
+        "[[None, 0.0, None, 0.0], [-1.0, None, None, None]]",
+    );
+}
+
+#[test]
+fn division_by_a_constant_is_exact() {
+    check("xs = [n / 10 for n in range(200)]\nprint((DataFrame({'x': xs}).x / 3).execute().x == [x / 3 for x in xs])", "True");
+}
+
+#[test]
+fn rows_that_were_ruled_out_cannot_fail() {
+    check(
+        "df = DataFrame({'s': ['4', 'n/a', None, '9']})
+ok, number = df.s.isdigit(), df.s.astype('int')
+print(df[ok][number > 5].execute().s, df[ok & (number > 5)].execute().s, df[~ok | (number > 5)].execute().s)
+print(df.select(n=ok.ifelse(number, -1), m=df.s.switch('n/a', 0, default=number)).execute().values)",
+        "['9'] ['9'] ['n/a', '9']\n[[4, 4], [-1, 0], [-1, None], [9, 9]]",
+    );
+}
+
+#[test]
+fn a_column_keeps_its_meaning_after_an_assignment() {
+    check("df = DataFrame({'p': [1, 2]})\nold = df.p\ndf['p'] = old * 10\ndf['gain'] = df.p - old\nprint(df[old > 1].execute().values)", "[[20, 18]]");
+}
+
+#[test]
+fn two_filters_of_one_frame_stay_apart() {
+    let halves = "df = DataFrame({'n': [1, 2, 3, 4]})\nlow, high = df[df.n < 3], df[df.n > 2]\n";
+    check(&format!("{halves}print(low.join(high, on=high.n == low.n + 2).execute().values)"), "[[1, 3], [2, 4]]");
+    assert_has(&fails(&format!("{halves}(low.n + high.n).execute()")), &["belongs to another frame"]);
+}
+
+#[test]
+fn an_expression_has_no_truth() {
+    assert_has(&fails(&format!("{IRIS}iris[iris.sepallength > 1 and iris.sepalwidth > 1]")), &["join conditions with &"]);
+}
+
+#[test]
+fn any_text_can_name_a_column() {
+    check(
+        "df = DataFrame({'*': [1], '^a.*$': [2], 'a': [3], 'A': [4], '': [5]})\nprint(df['A', '^a.*$', '*', ''].sort('*').distinct().execute().values)",
+        "[[4, 2, 1, 5]]",
+    );
+}
+
+#[test]
+fn a_small_result_of_a_large_group_by_is_in_key_order() {
+    check(
+        "df = DataFrame({'k': list(range(30000, 0, -1))})
+counts = df.groupby('k').agg(n=df.count())
+print(counts[counts.k % 7000 == 0].execute().k, counts.head(3).k)",
+        "[7000, 14000, 21000, 28000] [1, 2, 3]",
+    );
+}
+
+#[test]
+fn a_split_of_unordered_rows_still_deals_each_row_once() {
+    check(
+        "df = DataFrame({'k': list(range(30000))})
+a, b = df.distinct().split(0.5)
+print(a.union(b).k.nunique().execute(), a.count().execute() + b.count().execute())",
+        "30000 30000",
+    );
+}
+
+#[test]
+fn a_bloom_filter_keeps_to_its_error_rate() {
+    check(
+        "members, others = DataFrame({'n': list(range(2000))}), DataFrame({'n': list(range(2000, 42000))})
+def passed(**how):
+    return others.bloom_filter('n', members.n, **how).count().execute() / 40000
+print(0.07 < passed(capacity=2000, error_rate=0.1) < 0.13, 0.005 < passed(capacity=2000) < 0.015, passed(capacity=100) > 0.9)
+print(members.bloom_filter('n', members.n.astype('float'), capacity=1).count().execute())",
+        "True True True\n2000",
+    );
+}
+
+#[test]
+fn a_pivot_refuses_labels_that_came_after_it() {
+    let stale = |step: &str| {
+        fails(&format!(
+            "o.create_table('t', 'k string, label string, v bigint')
+o.write_table('t', [['a', 'x:1', 1]])
+wide = o.get_table('t').to_df().{step}
+o.write_table('t', [['a', 'y:2', 2]])
+wide.execute()"
+        ))
+    };
+    assert_has(&stale("pivot_table(rows='k', columns='label')"), &["'y:2' has appeared"]);
+    assert_has(&stale("extract_kv('label')"), &["'y' has appeared"]);
+}
+
+#[test]
+fn plans_that_reuse_themselves_do_not_explode() {
+    check(
+        "df = DataFrame({'k': [1, 1, 2], 'n': [1, 2, 3]})
+x = df.n * 1.0
+for _ in range(200):
+    x = (x + x) / 2
+print(x.sum().execute(), len(repr(x)) < 10**6)
+for step in range(25):
+    df = df.join(df.groupby('k').agg(df.n.max().rename(f'top{step}')), on='k')
+print(df.top24.sum().execute())",
+        "6.0 True\n7",
+    );
+}
+
+#[test]
+fn long_and_wide_plans_run() {
+    check(
+        "df = DataFrame({f'c{n}': [n, 1] for n in range(2000)})
+print(df.sum().execute()[0][-1])
+df = DataFrame({'n': [1, 2]})
+for _ in range(1000):
+    df['n'] = df.n + 1
+print(df.execute().n)
+stack = df = DataFrame({'n': [1, 2]})
+for _ in range(499):
+    stack = stack.union(df)
+print(stack.n.sum().execute())",
+        "2000\n[1001, 1002]\n1500",
+    );
+}
+
+#[test]
+fn plans_past_the_limits_are_refused() {
+    assert_has(&fails("x = Scalar(1)\nwhile True:\n    x = x + 1"), &["an expression may nest 5000 deep at most"]);
+    assert_has(&fails("df = DataFrame({'n': [1]})\nwhile True:\n    df = df[df.n > 0]"), &["a plan may be 10000 steps long at most"]);
+    assert_has(&fails("df = DataFrame({'n': list(range(5001))})\ndf.pivot('n', 'n', 'n')"), &["more than 5000 columns"]);
+}
+
+#[test]
+fn printed_results_have_the_layout_of_pandas() {
+    check(
+        r"df = DataFrame({'n': list(range(100))})
+df['x'], df['s'] = df.n * 1e9, (df.n == 0).ifelse('a\x1b\n', None)
+options.display.max_rows = 4
+print('>')
+print(df.execute())
+print(df[df.n < 0].execute())",
+        r">
+     n             x        s
+0    0  0.000000e+00  a\x1b\n
+1    1  1.000000e+09     None
+..  ..           ...      ...
+98  98  9.800000e+10     None
+99  99  9.900000e+10     None
+
+[100 rows x 3 columns]
+Empty DataFrame
+Columns: [n, x, s]
+Index: []",
+    );
+}
+
+#[test]
+fn vector_trigonometry_is_within_two_units_in_the_last_place() {
+    check(
+        "import math, random
+rng = random.Random(1)
+angles = [rng.uniform(-1, 1) * 10.0 ** rng.randrange(-12, 20) for _ in range(5000)]
+angles += [math.pi / 2 * rng.randrange(10 ** rng.randrange(1, 9)) for _ in range(2000)]
+sines = [rng.uniform(-1, 1) for _ in range(5000)] + [-1.0, -0.5, 1e-300, 0.5, 1.0]
+for method, exact, values in [('sin', math.sin, angles), ('cos', math.cos, angles), ('arcsin', math.asin, sines)]:
+    results = getattr(DataFrame({'x': values}).x, method)().execute().x
+    print(max(abs(result - exact(x)) / math.ulp(exact(x)) for x, result in zip(values, results)) <= 2)",
+        "True\nTrue\nTrue",
+    );
+}
