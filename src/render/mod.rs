@@ -8,6 +8,7 @@ mod style;
 mod table;
 mod text;
 mod tokens;
+mod traceback;
 
 pub use formats::{Format, write_rows};
 pub use highlight::highlight;
@@ -15,3 +16,4 @@ pub use style::{Canvas, Role};
 pub use table::{Extent, record, table};
 pub use text::{counted, duration, glossary, printable, printable_lines};
 pub use tokens::{Token, tokens};
+pub use traceback::traceback;

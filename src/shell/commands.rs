@@ -1,0 +1,232 @@
+//! The `%` commands, and `!`.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::{Command as Process, Stdio};
+use std::time::Instant;
+
+use super::session::Session;
+use super::{Evaluator, help, terminal, timing};
+use crate::api;
+use crate::base::{did_you_mean, interrupt};
+use crate::lang::text::str_repr;
+use crate::lang::{Error, Result, Value};
+use crate::render::{self, Canvas, Role, counted, printable, printable_lines, secrets};
+
+/// The most rows that `%page` fetches.
+const PAGED_ROWS: usize = 10_000;
+
+struct Command {
+    /// The name, then its arguments. Those in brackets may be left out.
+    usage: &'static str,
+    summary: &'static str,
+    run: fn(&mut Session, &mut Evaluator, &str) -> Result<()>,
+}
+
+const COMMANDS: &[Command] = &[
+    Command { usage: "%explain [VALUE]", summary: "Show an expression's tree without running it", run: explain },
+    Command { usage: "%help [VALUE]", summary: "Show this page, or describe a value", run: overview },
+    Command { usage: "%history", summary: "List the inputs so far", run: history },
+    Command { usage: "%page [VALUE]", summary: "Browse a result in $PAGER, with every column whole", run: page },
+    Command { usage: "%persist VALUE TABLE", summary: "Store a frame as a table", run: persist },
+    Command { usage: "%record [ROW] [VALUE]", summary: "Show one row, a line for each column", run: record },
+    Command { usage: "%run FILE", summary: "Run a script here, keeping its variables", run: run_file },
+    Command { usage: "%save FILE", summary: "Write the inputs that worked to a new script", run: save },
+    Command { usage: "%set OPTION=VALUE", summary: "Set an option, such as interactive=False", run: set },
+    Command { usage: "%tables [PREFIX]", summary: "List the tables, samples included", run: tables },
+    Command { usage: "%time CODE", summary: "Run code once and say how long it took", run: time },
+    Command { usage: "%timeit CODE", summary: "Time code over many runs", run: timeit },
+    Command { usage: "%who", summary: "List your variables", run: who },
+];
+
+const HABITS: &[(&str, &str)] = &[
+    ("VALUE?", "Describe a value, a function or a method"),
+    ("_  Out[n]", "The last value shown, and that of input n"),
+    ("!COMMAND", "Run a system command"),
+    ("Tab", "Complete a name, a column, a table or a path"),
+    ("Ctrl-R", "Search earlier inputs"),
+    ("Ctrl-C", "Stop the running work; the variables stay"),
+];
+
+impl Command {
+    fn name(&self) -> &'static str {
+        self.usage.split(' ').next().unwrap_or_default()
+    }
+}
+
+pub fn names() -> Vec<String> {
+    COMMANDS.iter().map(|command| command.name().to_owned()).collect()
+}
+
+pub fn takes_a_file(name: &str) -> bool {
+    COMMANDS.iter().any(|command| command.name() == name && command.usage.ends_with("FILE"))
+}
+
+pub fn run(session: &mut Session, evaluator: &mut Evaluator, name: &str, argument: &str) -> Result<()> {
+    let name = format!("%{name}");
+    let Some(command) = COMMANDS.iter().find(|command| command.name() == name) else {
+        let hint = did_you_mean(&name, names()).unwrap_or_else(|| "%help lists the commands".into());
+        return Err(Error::value_error(format!("no command named {name}")).with_hint(hint));
+    };
+    let parameter = command.usage.split(' ').nth(1);
+    if parameter.map_or(!argument.is_empty(), |parameter| argument.is_empty() && !parameter.starts_with('[')) {
+        return Err(usage(&name));
+    }
+    (command.run)(session, evaluator, argument)
+}
+
+fn usage(name: &str) -> Error {
+    let command = COMMANDS.iter().find(|command| command.name() == name);
+    Error::value_error(format!("usage: {}", command.map_or(name, |command| command.usage)))
+}
+
+/// `!command`.
+pub fn system(evaluator: &mut Evaluator, command: &str) -> Result<()> {
+    evaluator.vm.flush()?;
+    let status = in_system_shell(command).status()?;
+    // A Ctrl-C was meant for the command.
+    interrupt::clear();
+    if !status.success() {
+        terminal::notify(&terminal::error_canvas().paint(Role::Quiet, &format!("[{status}]")));
+    }
+    Ok(())
+}
+
+fn in_system_shell(command: &str) -> Process {
+    let mut process = Process::new("sh");
+    process.args(["-c", command]);
+    process
+}
+
+fn overview(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
+    if !subject.is_empty() {
+        let value = session.value(evaluator, subject)?;
+        return help::show(&mut evaluator.vm, &value);
+    }
+    let entries = HABITS.iter().copied().chain(COMMANDS.iter().map(|command| (command.usage, command.summary)));
+    evaluator.print("Type Python. o, odps, DataFrame, Scalar, NullScalar, options and args are predefined. Try:\n")?;
+    evaluator.print("    DataFrame(o.get_table('pyodps_iris'))\n")?;
+    evaluator.print(&render::glossary(entries, terminal::output_canvas()))?;
+    evaluator.print("\nA [VALUE] that is left out is the last value shown.")
+}
+
+fn explain(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
+    let value = session.value(evaluator, subject)?;
+    let tree = api::explain(&mut evaluator.vm, &value)?;
+    evaluator.print(&printable_lines(tree.trim_end()))
+}
+
+fn history(session: &mut Session, evaluator: &mut Evaluator, _: &str) -> Result<()> {
+    let variables = secrets::key_variables(&session.inputs.join("\n"));
+    session.inputs.iter().zip(1..).try_for_each(|(input, number)| {
+        let prompt = format!("In [{number}]: ");
+        let code = secrets::mask(input, &variables).replace('\n', &format!("\n{:>1$}", "...: ", prompt.len()));
+        evaluator.print(&format!("{prompt}{}", printable_lines(&code)))
+    })
+}
+
+fn page(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
+    let value = session.value(evaluator, subject)?;
+    let chosen = std::env::var("PAGER").ok().filter(|pager| !pager.is_empty());
+    // Only our own choice of pager is known to pass colour through.
+    let canvas = Canvas { width: usize::MAX, colour: terminal::output_canvas().colour && chosen.is_none() };
+    let (text, default) = match evaluator.table(&value, PAGED_ROWS, canvas)? {
+        Some(table) => (table, "less -RS"),
+        None => (printable_lines(&evaluator.vm.repr(&value)?).into_owned(), "less"),
+    };
+    if !io::stdout().is_terminal() {
+        return evaluator.print(&text);
+    }
+    evaluator.vm.flush()?;
+    let mut pager = in_system_shell(chosen.as_deref().unwrap_or(default)).stdin(Stdio::piped()).spawn()?;
+    // The pager closes its input when the user quits early.
+    pager.stdin.take().map(|mut input| writeln!(input, "{text}"));
+    pager.wait()?;
+    interrupt::clear();
+    Ok(())
+}
+
+fn persist(session: &mut Session, evaluator: &mut Evaluator, argument: &str) -> Result<()> {
+    let (frame, table) = argument.rsplit_once(' ').ok_or_else(|| usage("%persist"))?;
+    session.code(evaluator, &format!("({frame}).persist({});", str_repr(table)))
+}
+
+fn record(session: &mut Session, evaluator: &mut Evaluator, argument: &str) -> Result<()> {
+    let (first, rest) = argument.split_once(' ').unwrap_or((argument, ""));
+    let (row, subject) = first.parse::<usize>().map_or((0, argument), |row| (row, rest.trim()));
+    let value = session.value(evaluator, subject)?;
+    let preview = api::preview(&mut evaluator.vm, &value, row.saturating_add(1))?;
+    let rows =
+        preview.ok_or_else(|| Error::type_error(format!("this {} has no rows to show", value.type_name())))?.rows;
+    if row >= rows.len() {
+        return Err(Error::index_error(format!("no row {row} in a result of {}", counted(rows.len() as u64, "row"))));
+    }
+    evaluator.print(&render::record(&rows, row, terminal::output_canvas())?)
+}
+
+fn run_file(session: &mut Session, evaluator: &mut Evaluator, file: &str) -> Result<()> {
+    let path = Path::new(unquoted(file));
+    let script = super::read_script(Some(path))?;
+    evaluator.script(&script, Some(path))?;
+    session.keep(&script.text);
+    Ok(())
+}
+
+fn save(session: &mut Session, evaluator: &mut Evaluator, file: &str) -> Result<()> {
+    let path = unquoted(file);
+    let script = secrets::mask(session.script.trim_end(), &[]);
+    File::create_new(path)
+        .and_then(|mut file| writeln!(file, "{script}"))
+        .map_err(|error| Error::os(&error, Some(path)))?;
+    evaluator.print(&format!("Saved to {}", printable(path)))
+}
+
+fn unquoted(file: &str) -> &str {
+    ['"', '\''].iter().find_map(|quote| file.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(file)
+}
+
+fn set(session: &mut Session, evaluator: &mut Evaluator, argument: &str) -> Result<()> {
+    let (name, value) = argument.split_once('=').ok_or_else(|| usage("%set"))?;
+    let (name, value) = (name.trim(), value.trim());
+    // MaxCompute's own settings are hints to the server, and their values are text.
+    let code = if name.starts_with("odps.") {
+        format!("options.sql.settings = {{**(options.sql.settings or {{}}), {}: {}}}", str_repr(name), str_repr(value))
+    } else {
+        format!("options.{name} = {value}")
+    };
+    session.code(evaluator, &code)
+}
+
+fn tables(_: &mut Session, evaluator: &mut Evaluator, prefix: &str) -> Result<()> {
+    let mut names = api::table_names(&mut evaluator.vm);
+    names.retain(|name| name.starts_with(prefix));
+    names.sort();
+    names.iter().try_for_each(|name| evaluator.print(&printable(name)))
+}
+
+fn time(session: &mut Session, evaluator: &mut Evaluator, code: &str) -> Result<()> {
+    // Showing the value is what runs a lazy expression, so it counts.
+    let start = Instant::now();
+    session.code(evaluator, code)?;
+    evaluator.print(&format!("Wall time: {}", render::duration(start.elapsed())))
+}
+
+fn timeit(_: &mut Session, evaluator: &mut Evaluator, code: &str) -> Result<()> {
+    let result = timing::time_repeatedly(&mut evaluator.vm, code)?;
+    evaluator.print(&result)
+}
+
+fn who(_: &mut Session, evaluator: &mut Evaluator, _: &str) -> Result<()> {
+    let variables = evaluator.vm.main().globals.items();
+    let variable = |(name, value): &(Value, Value)| {
+        let name = name.as_str().filter(|name| !name.starts_with('_'))?;
+        Some((name.to_owned(), value.type_name().to_string()))
+    };
+    let mut variables: Vec<_> = variables.iter().filter_map(variable).collect();
+    variables.sort();
+    if variables.is_empty() {
+        return evaluator.print("No variables yet.");
+    }
+    evaluator.print(&render::glossary(variables, terminal::output_canvas()))
+}

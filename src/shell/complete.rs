@@ -1,0 +1,150 @@
+//! What Tab offers at the end of some code.
+
+use ruff_python_ast::token::TokenKind;
+use rustyline::completion::FilenameCompleter;
+
+use super::peek::peek;
+use super::{commands, help};
+use crate::api;
+use crate::lang::{Value, Vm};
+use crate::render::{Token, printable, tokens};
+
+const KEYWORDS: &str = "False None True and as assert break class continue def del elif else except finally for from \
+                        global if import in is lambda nonlocal not or pass raise return try while with yield";
+
+#[derive(Default)]
+pub struct Completions {
+    /// How many bytes at the end of the code a candidate replaces.
+    pub typed: usize,
+    pub candidates: Vec<String>,
+}
+
+impl Completions {
+    fn among(typed: &str, mut candidates: Vec<String>) -> Self {
+        // Private names appear once an underscore is typed. A name with control characters never does.
+        let offered = |name: &str| !(typed.is_empty() && name.starts_with('_')) && printable(name) == name;
+        candidates.retain(|name| name.starts_with(typed) && offered(name));
+        candidates.sort_unstable();
+        candidates.dedup();
+        // rustyline counts candidates in a `u16`.
+        candidates.truncate(u16::MAX.into());
+        Self { typed: typed.len(), candidates }
+    }
+}
+
+pub fn complete(vm: &mut Vm, code: &str) -> Completions {
+    match code.split_once(' ') {
+        None if code.starts_with('%') => Completions::among(code, commands::names()),
+        Some((command, _)) if command.starts_with('!') || commands::takes_a_file(command) => paths(code),
+        Some((command, argument)) if command.starts_with('%') => in_code(vm, argument),
+        _ => in_code(vm, code),
+    }
+}
+
+fn paths(line: &str) -> Completions {
+    let (start, found) = FilenameCompleter::new().complete_path(line, line.len()).unwrap_or_default();
+    Completions::among(&line[start..], found.into_iter().map(|path| path.replacement).collect())
+}
+
+fn in_code(vm: &mut Vm, code: &str) -> Completions {
+    let tokens = tokens(code);
+    let (typed, before) = match tokens.split_last() {
+        Some((last, before)) if last.range.end == code.len() => match last.contents() {
+            Some(contents) if last.is_open_string() => return in_string(vm, code, before, &code[contents]),
+            None if last.is_name() || last.kind.is_keyword() => (last.text, before),
+            None if last.kind.is_operator() => ("", &tokens[..]),
+            _ => return Completions::default(),
+        },
+        _ => ("", &tokens[..]),
+    };
+    let line: Vec<_> =
+        code.rsplit('\n').next().unwrap_or_default().split(' ').filter(|word| !word.is_empty()).collect();
+    let is_ours = |vm: &Vm, name: &str| vm.module_defs().iter().any(|module| module.name == name);
+    let candidates = match (&line[..], before.split_last()) {
+        // Importing one of the user's modules would run it.
+        (["from", module, "import", ..], _) if is_ours(vm, module) => {
+            vm.import(module).map(|module| vm.dir(&module)).unwrap_or_default()
+        }
+        (["import" | "from", ..], Some(_)) if line.len() <= 2 => {
+            let modules = vm.module_defs().iter().map(|module| module.name.to_owned()).collect();
+            return Completions::among(code.rsplit(' ').next().unwrap_or_default(), modules);
+        }
+        (_, Some((dot, owner))) if dot.kind == TokenKind::Dot => {
+            operand(vm, code, owner).map(|owner| vm.dir(&owner)).unwrap_or_default()
+        }
+        _ => match keyword_arguments(vm, code, before) {
+            keywords if typed.is_empty() && !keywords.is_empty() => keywords,
+            keywords => [keywords, vm.global_names(), KEYWORDS.split(' ').map(str::to_owned).collect()].concat(),
+        },
+    };
+    Completions::among(typed, candidates)
+}
+
+/// Tables, columns or keys where the brackets around the string call for them, and otherwise paths.
+fn in_string(vm: &mut Vm, code: &str, before: &[Token], typed: &str) -> Completions {
+    let mut rest = before;
+    while let Some(bracket) = innermost_bracket(rest) {
+        rest = &rest[..bracket];
+        let owner = match rest {
+            [.., name] if name.text.ends_with("_table") && name.text != "pivot_table" || name.text == "persist" => {
+                return Completions::among(typed, api::table_names(vm));
+            }
+            [owner @ .., dot, _] if dot.kind == TokenKind::Dot && before[bracket].kind == TokenKind::Lpar => owner,
+            owner => owner,
+        };
+        let names = match operand(vm, code, owner) {
+            Some(Value::Dict(dict)) => dict.keys().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+            Some(owner) => api::column_names(&owner),
+            None => Vec::new(),
+        };
+        if !names.is_empty() {
+            return Completions::among(typed, names);
+        }
+    }
+    // The quote tells the completer that spaces are part of the name.
+    paths(&format!("'{typed}"))
+}
+
+/// `name=` for each parameter, when an argument of a call is about to start.
+fn keyword_arguments(vm: &mut Vm, code: &str, before: &[Token]) -> Vec<String> {
+    let starts_argument = before.last().is_some_and(|last| matches!(last.kind, TokenKind::Lpar | TokenKind::Comma));
+    let call = innermost_bracket(before).filter(|bracket| starts_argument && before[*bracket].kind == TokenKind::Lpar);
+    let signature = call.and_then(|bracket| help::signature(&operand(vm, code, &before[..bracket])?));
+    let definition = ruff_python_parser::parse_module(&format!("def {}: pass", signature.unwrap_or_default()));
+    let Some(function) = definition.as_ref().ok().and_then(|parsed| parsed.suite().first()?.as_function_def_stmt())
+    else {
+        return Vec::new();
+    };
+    let parameters = function.parameters.args.iter().chain(&function.parameters.kwonlyargs);
+    parameters
+        .filter(|parameter| parameter.name() != "self")
+        .map(|parameter| format!("{}=", parameter.name()))
+        .collect()
+}
+
+/// The position of the last bracket that the tokens leave open.
+fn innermost_bracket(tokens: &[Token]) -> Option<usize> {
+    let mut depth = 0;
+    tokens.iter().rposition(|token| {
+        depth += i32::from(token.closes()) - i32::from(token.opens());
+        depth < 0
+    })
+}
+
+/// The value of the chain of names, calls and subscripts that ends the tokens.
+fn operand(vm: &mut Vm, code: &str, tokens: &[Token]) -> Option<Value> {
+    let ends_operand = |token: &Token| token.is_name() || token.closes() || token.kind == TokenKind::String;
+    let end = tokens.last().filter(|last| ends_operand(last))?.range.end;
+    let mut at = tokens.len() - 1;
+    loop {
+        if tokens[at].closes() {
+            at = innermost_bracket(&tokens[..at])?;
+        }
+        let adjacent = |previous: &Token| previous.range.end == tokens[at].range.start;
+        at -= match &tokens[..at] {
+            [.., previous] if tokens[at].opens() && ends_operand(previous) && adjacent(previous) => 1,
+            [.., _, dot] if dot.kind == TokenKind::Dot => 2,
+            _ => return peek(vm, &code[tokens[at].range.start..end]),
+        };
+    }
+}

@@ -1,0 +1,212 @@
+//! What scripts and the shell share: running code, showing a value, and reporting how it ended.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::terminal::{self, notify};
+use super::{cells, help};
+use crate::api;
+use crate::base::{Source, interrupt};
+use crate::lang::{Dict, Error, Result, Stream, Value, Vm, exc, text};
+use crate::render::{self, Canvas, Extent, Format, Role, counted, printable_lines};
+
+/// The lines of a screen that a table's rows cannot have: its frame and footer, and the prompts around it.
+const TABLE_OVERHEAD: usize = 10;
+const TABLE_ROWS: std::ops::RangeInclusive<usize> = 5..=30;
+/// A longer `repr` is cut, so that one stray name does not flood the screen.
+const LONGEST_REPR: usize = 10_000;
+
+/// How a script or an input ended. Whatever needed saying about it has been said.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    Failed,
+    Interrupted,
+    /// The code called `sys.exit`.
+    Exit(u8),
+    OutputClosed,
+}
+
+impl Outcome {
+    /// The process's exit status. The last two are what a shell gives for SIGINT and SIGPIPE.
+    pub fn status(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Failed => 1,
+            Self::Exit(status) => status,
+            Self::Interrupted => 130,
+            Self::OutputClosed => 141,
+        }
+    }
+}
+
+/// Runs `work`, and turns a panic in it into a short report.
+pub fn guard(work: impl FnOnce() -> Outcome) -> Outcome {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        terminal::complain("odsh met an internal error; the fault is not in your code");
+        Outcome::Failed
+    })
+}
+
+pub struct Evaluator {
+    pub(super) vm: Vm,
+    /// Set when results are for another program, and not for a person.
+    format: Option<Format>,
+    /// `Out`.
+    outputs: Rc<Dict>,
+}
+
+impl Evaluator {
+    pub fn new(mut vm: Vm, format: Option<Format>) -> Self {
+        let outputs = Dict::new();
+        vm.set_sink(Stream::Out, terminal::output());
+        vm.predefine("Out", outputs.clone());
+        vm.predefine("help", help::HELP.value());
+        Self { vm, format, outputs }
+    }
+
+    /// Runs a whole program. `path` is its file, if it has one.
+    pub fn run(&mut self, script: &Arc<Source>, path: Option<&Path>) -> Outcome {
+        self.attempt(|this| this.script(script, path))
+    }
+
+    /// Waits for writes that are still running, unless the user asked to stop. One that fails spoils a success.
+    pub fn finish(&mut self, outcome: Outcome) -> Outcome {
+        if outcome == Outcome::Interrupted {
+            return outcome;
+        }
+        let writes = self.attempt(|this| api::finish(&mut this.vm));
+        if outcome.status() == 0 { writes } else { outcome }
+    }
+
+    /// Does `work`, flushes its output and reports its error.
+    pub(super) fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Outcome {
+        let outcome = guard(|| {
+            let result = work(self);
+            match result.and(self.vm.flush()) {
+                Ok(()) => Outcome::Done,
+                Err(error) => self.report(&error),
+            }
+        });
+        // After a panic, what was printed before it is still in the buffer.
+        self.vm.flush().ok();
+        outcome
+    }
+
+    fn report(&mut self, error: &Error) -> Outcome {
+        // A second Ctrl-C must not cut short the report of the first.
+        interrupt::clear();
+        if let Some(code) = error.exit_code() {
+            return Outcome::Exit(match code.as_int() {
+                // The system keeps the low byte.
+                Some(status) => status as u8,
+                None if code.is_none() => 0,
+                None => {
+                    notify(&printable_lines(&self.vm.str(&code).unwrap_or_default()));
+                    1
+                }
+            });
+        }
+        if error.is(&exc::BROKEN_PIPE_ERROR) && terminal::reader_gone() {
+            return Outcome::OutputClosed;
+        }
+        let interrupted = error.is(&exc::KEYBOARD_INTERRUPT);
+        if interrupted {
+            // Steps past the `^C` that the terminal echoed.
+            notify("");
+        }
+        terminal::finish_line();
+        notify(&render::traceback(&self.vm.report(error), terminal::error_canvas()));
+        if interrupted { Outcome::Interrupted } else { Outcome::Failed }
+    }
+
+    pub(super) fn script(&mut self, script: &Arc<Source>, path: Option<&Path>) -> Result<()> {
+        // Sibling modules are found beside the real file, whatever links lead to it.
+        let file = path.and_then(|path| path.canonicalize().ok());
+        let folder = file.as_deref().and_then(Path::parent).unwrap_or(Path::new("."));
+        self.vm.search_path.borrow_mut().insert(0, folder.to_string_lossy().as_ref().into());
+        if let Some(path) = path {
+            self.vm.main().set("__file__", std::path::absolute(path)?.to_string_lossy().as_ref());
+        }
+        if !cells::has_cells(script) {
+            let value = self.vm.run(script)?;
+            return if self.format.is_some() { self.show(&value, 1) } else { Ok(()) };
+        }
+        cells::cells(script).try_for_each(|cell| self.cell(&cell.source, cell.number))
+    }
+
+    /// Runs code and shows its last expression's value, unless a semicolon follows that.
+    pub(super) fn cell(&mut self, source: &Arc<Source>, number: usize) -> Result<()> {
+        let value = self.vm.run(source)?;
+        if source.text.trim_end().ends_with(';') { Ok(()) } else { self.show(&value, number) }
+    }
+
+    fn show(&mut self, value: &Value, number: usize) -> Result<()> {
+        if value.is_none() {
+            return Ok(());
+        }
+        self.vm.main().set("_", value.clone());
+        self.outputs.set(&mut self.vm, number.into(), value.clone())?;
+        if let Some(format) = self.format {
+            return self.write(value, format);
+        }
+        let canvas = terminal::output_canvas();
+        let rows = terminal::height().saturating_sub(TABLE_OVERHEAD).clamp(*TABLE_ROWS.start(), *TABLE_ROWS.end());
+        let text = match self.table(value, rows, canvas)? {
+            Some(table) => table,
+            None => shortened(&self.vm.repr(value)?, canvas),
+        };
+        let label = canvas.paint(Role::Output, &format!("Out[{number}]:"));
+        terminal::finish_line();
+        self.print(&format!("{label}{}{text}", if text.contains('\n') { '\n' } else { ' ' }))
+    }
+
+    /// The value's first rows as a table, if it has rows.
+    pub(super) fn table(&mut self, value: &Value, rows: usize, canvas: Canvas) -> Result<Option<String>> {
+        let Some(preview) = api::preview(&mut self.vm, value, rows)? else { return Ok(None) };
+        Ok(Some(render::table(&preview.rows, Extent { total: preview.total, more: preview.more }, canvas)?))
+    }
+
+    fn write(&mut self, value: &Value, format: Format) -> Result<()> {
+        match api::preview(&mut self.vm, value, usize::MAX)? {
+            Some(preview) => {
+                self.vm.flush()?;
+                Ok(render::write_rows(&preview.rows, format, &mut terminal::output())?)
+            }
+            None => {
+                let text = self.vm.str(value)?;
+                self.print(&text)
+            }
+        }
+    }
+
+    pub(super) fn print(&mut self, line: &str) -> Result<()> {
+        self.vm.write(Stream::Out, &format!("{line}\n"))
+    }
+}
+
+fn shortened(repr: &str, canvas: Canvas) -> String {
+    let (shown, rest) = repr.split_at(repr.floor_char_boundary(LONGEST_REPR));
+    let shown = printable_lines(shown.trim_end_matches('\n'));
+    if rest.is_empty() {
+        return shown.into();
+    }
+    let note = format!("… and {}; %page shows them all", counted(rest.chars().count() as u64, "more character"));
+    format!("{shown}\n{}", canvas.paint(Role::Quiet, &note))
+}
+
+/// A script's text, from a file or else from standard input.
+pub fn read_script(path: Option<&Path>) -> Result<Arc<Source>> {
+    let name = path.map_or("<stdin>".into(), Path::to_string_lossy);
+    let mut bytes = Vec::new();
+    let read = match path {
+        Some(path) => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+        None => io::stdin().read_to_end(&mut bytes),
+    };
+    read.map_err(|error| Error::os(&error, Some(&name)))?;
+    Ok(Source::new(name, text::decode_source(&bytes)?))
+}

@@ -1,0 +1,80 @@
+//! `help(value)` and `value?`.
+
+use super::indent::indentation;
+use super::terminal;
+use crate::lang::{Function, Result, Stream, Value, Vm};
+use crate::render::{Role, printable_lines};
+
+pub static HELP: Function = Function::new("help(value, /)", "Describe a value, a function or a method.", |vm, args| {
+    show(vm, &args[0]).map(Value::from)
+});
+
+/// Prints what the value is or how to call it, its description, an example, and the names that it holds.
+pub fn show(vm: &mut Vm, value: &Value) -> Result<()> {
+    let canvas = terminal::output_canvas();
+    let title = signature(value).unwrap_or_else(|| match value {
+        Value::Module(module) => format!("module {}", module.name),
+        Value::Class(class) => format!("class {}", class.name()),
+        _ => format!("{} object", value.type_name()),
+    });
+    let doc = match value.help() {
+        Some(help) => help.doc.to_owned(),
+        None => vm.find_attr(value, "__doc__")?.as_ref().and_then(Value::as_str).map(dedented).unwrap_or_default(),
+    };
+    let example = value.help().and_then(|help| help.example).map(|(code, result)| format!(">>> {code}\n{result}"));
+    let has_members = !matches!(value, Value::Function(_) | Value::Builtin(_) | Value::Method(_));
+    let members = vm.dir(value).into_iter().filter(|name| has_members && !name.starts_with('_')).collect::<Vec<_>>();
+
+    let paragraphs = [
+        (Role::Heading, title),
+        (Role::Plain, doc.lines().map(|line| wrapped(line, canvas.width)).collect::<Vec<_>>().join("\n")),
+        (Role::Plain, example.unwrap_or_default()),
+        (Role::Quiet, wrapped(&members.join(", "), canvas.width)),
+    ];
+    let paragraphs = paragraphs.iter().filter(|(_, text)| !text.is_empty());
+    let text: Vec<_> = paragraphs.map(|(role, text)| canvas.paint(*role, &printable_lines(text))).collect();
+    vm.write(Stream::Out, &(text.join("\n\n") + "\n"))
+}
+
+/// `name(parameters)`, as the value was declared.
+pub fn signature(value: &Value) -> Option<String> {
+    let renamed = |name: &str, function: &Value| {
+        let declared = signature(function)?;
+        Some(format!("{name}{}", &declared[declared.find('(')?..]))
+    };
+    match (value.help(), value) {
+        (Some(help), _) => Some(help.signature.to_owned()),
+        (_, Value::Function(function)) => {
+            let site = function.site();
+            Some(site.source.text[site.range()].to_owned())
+        }
+        (_, Value::Method(method)) => signature(&method.function),
+        (_, Value::Class(class)) => {
+            renamed(&class.name(), &class.lookup("__init__").filter(|init| matches!(init, Value::Function(_)))?)
+        }
+        _ => None,
+    }
+}
+
+/// A docstring without the margin that its place in the code gave to every line but the first.
+fn dedented(doc: &str) -> String {
+    let filled = doc.lines().skip(1).filter(|line| !line.trim().is_empty());
+    let margin = filled.map(indentation).min_by_key(|margin| margin.len()).unwrap_or_default();
+    doc.trim().lines().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// Breaks a line between words, where the terminal would break it inside one.
+fn wrapped(line: &str, width: usize) -> String {
+    let (mut text, mut used) = (String::new(), 0);
+    for word in line.split_inclusive(' ') {
+        let length = console::measure_text_width(word);
+        if used > 0 && used + length > width {
+            text.truncate(text.trim_end().len());
+            text.push('\n');
+            used = 0;
+        }
+        text += word;
+        used += length;
+    }
+    text
+}

@@ -1,0 +1,104 @@
+//! Makes sense of what was typed or pasted: strips prompts, and tells commands from code.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use ruff_python_ast::token::TokenKind;
+
+use super::indent::indentation;
+use crate::lang::is_incomplete;
+use crate::render::tokens;
+
+/// One part of an input.
+pub enum Step<'a> {
+    Code(&'a str),
+    /// `%name argument`
+    Command {
+        name: &'a str,
+        argument: &'a str,
+    },
+    /// `!command`
+    System(&'a str),
+    /// `subject?`
+    Question(&'a str),
+}
+
+/// The prompts of Python, IPython and odsh. The group holds one that starts an input.
+static PROMPT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\s*(?:(>>>|In ?\[\d*\]:)|\.{3,}:?)(?: |$)").expect("the pattern is well formed"));
+
+/// The code in pasted text. A transcript loses its prompts and output; other text loses the margin it was copied with.
+pub fn clean(text: &str) -> String {
+    let lines: Vec<_> = text.split('\n').skip_while(|line| line.trim().is_empty()).collect();
+    let first = lines.first().copied().unwrap_or_default();
+    if PROMPT.captures(first).is_some_and(|prompt| prompt.get(1).is_some()) {
+        return transcript(&lines);
+    }
+    let margin = indentation(first);
+    lines.iter().map(|line| line.strip_prefix(margin).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn transcript(lines: &[&str]) -> String {
+    let (mut code, mut in_input) = (Vec::new(), false);
+    for (at, line) in lines.iter().enumerate() {
+        match PROMPT.captures(line) {
+            Some(prompt) if in_input || prompt.get(1).is_some() => {
+                code.push(&line[prompt.get_match().end()..]);
+                in_input = true;
+            }
+            // A blank line at the end closes a block.
+            _ if line.trim().is_empty() && at + 1 == lines.len() => code.push(""),
+            // The lines that follow a paste are typed without prompts.
+            _ if in_input && is_incomplete(&code.join("\n")) && !line.trim().is_empty() && starts_indented(line) => {
+                code.push(line)
+            }
+            _ => in_input = false,
+        }
+    }
+    code.join("\n")
+}
+
+fn starts_indented(line: &str) -> bool {
+    !indentation(line).is_empty()
+}
+
+/// Whether the input needs another line.
+pub fn is_unfinished(text: &str) -> bool {
+    matches!(steps(text).last(), Some(Step::Code(code)) if is_incomplete(code))
+}
+
+/// The input's commands, each a line of its own outside any bracket or string, and the code between them.
+pub fn steps(text: &str) -> Vec<Step<'_>> {
+    let (mut steps, mut code_start, mut line_start) = (Vec::new(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        let before = &text[code_start..line_start];
+        line_start += line.len();
+        if let Some(command) = command(line.trim_end())
+            && !is_incomplete(&format!("{before}\n"))
+        {
+            steps.extend((!before.trim().is_empty()).then_some(Step::Code(before)));
+            steps.push(command);
+            code_start = line_start;
+        }
+    }
+    let rest = &text[code_start..];
+    steps.extend((!rest.trim().is_empty()).then_some(Step::Code(rest)));
+    steps
+}
+
+fn command(line: &str) -> Option<Step<'_>> {
+    if let Some(rest) = line.strip_prefix('%') {
+        let (name, argument) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        return Some(Step::Command { name, argument: argument.trim() });
+    }
+    if let Some(command) = line.strip_prefix('!') {
+        return Some(Step::System(command));
+    }
+    // A question mark at the end of a comment or in a string asks nothing.
+    let ends_in_mark = || tokens(line).last().is_some_and(|last| last.kind != TokenKind::Comment && last.text == "?");
+    let asks = line.starts_with('?') || line.ends_with('?') && ends_in_mark();
+    asks.then(|| match line.trim_matches(['?', ' ']) {
+        "" => Step::Command { name: "help", argument: "" },
+        subject => Step::Question(subject),
+    })
+}

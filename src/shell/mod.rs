@@ -1,0 +1,28 @@
+//! Runs scripts and typed inputs, and shows their values and errors on the terminal.
+
+mod cells;
+mod commands;
+mod complete;
+mod editor;
+mod evaluator;
+mod help;
+mod history;
+mod indent;
+mod input;
+mod keys;
+mod peek;
+mod progress;
+mod session;
+mod terminal;
+mod timing;
+
+pub use cells::has_cells;
+pub use evaluator::{Evaluator, Outcome, guard, read_script};
+pub use progress::progress_bar;
+pub use session::interact;
+pub use terminal::{complain, notify, prepare_process};
+
+/// Where odsh keeps what outlives a run: the history and the default warehouse.
+pub fn data_folder() -> Option<std::path::PathBuf> {
+    Some(dirs::data_dir()?.join("odsh"))
+}
