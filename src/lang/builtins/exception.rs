@@ -120,8 +120,12 @@ fn state(this: &Value) -> Result<&ExceptionState> {
 }
 
 pub const PROPERTIES: &[Property<Value>] = &[
-    Property::new("args", "The arguments.", |_, this| Ok(Value::tuple(state(this)?.visible_arguments(this))))
-        .setter(|vm, this, args| Ok(drop(state(this)?.args.replace(vm.collect(args)?)))),
+    Property::new("args", "The arguments.", |_, this| Ok(Value::tuple(state(this)?.visible_arguments(this)))).setter(
+        |vm, this, args| {
+            let args = vm.collect(args)?;
+            state(this).map(|state| drop(state.args.replace(args)))
+        },
+    ),
     Property::new("__cause__", "The exception after `from`.", |_, this| Ok(state(this)?.cause.borrow().clone()))
         .setter(|_, this, cause| {
             state(this)?.suppress_context.set(true);
@@ -135,8 +139,10 @@ pub const PROPERTIES: &[Property<Value>] = &[
         Ok(state(this)?.suppress_context.get().into())
     })
     .setter(|_, this, flag| state(this).and_then(|state| flag.to().map(|flag| state.suppress_context.set(flag)))),
-    Property::new("__traceback__", "`None`: scripts cannot walk a traceback.", |_, _| Ok(Value::None))
-        .setter(|_, _, _| Ok(())),
+    Property::new("__traceback__", "The calls that it has passed through.", |_, this| {
+        state(this).map(super::traceback::of)
+    })
+    .setter(|_, _, _| Ok(())),
 ];
 
 /// An attribute that comes from the arguments until a script sets it.

@@ -144,7 +144,7 @@ fn round(vm: &mut Vm, args: &Args) -> Result<Value> {
 }
 
 fn in_radix(vm: &mut Vm, args: &Args, spec: &str) -> Result<Value> {
-    text::format_plain(&vm.to_integer(&args[0])?, spec).map(Value::from)
+    text::format_plain(&vm.integer(&args[0])?, spec).map(Value::from)
 }
 
 fn ord(vm: &mut Vm, args: &Args) -> Result<Value> {

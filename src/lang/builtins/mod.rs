@@ -15,6 +15,7 @@ pub mod protocol;
 mod sequences;
 pub mod set;
 mod string;
+mod traceback;
 pub mod types;
 
 use std::rc::Rc;

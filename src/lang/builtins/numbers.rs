@@ -37,7 +37,7 @@ fn new_int(vm: &mut Vm, args: &Args) -> Result<Value> {
         Value::Int(_) => None,
         _ => vm.call_if_declared(value, "__int__", &[])?,
     };
-    vm.to_integer(converted.as_ref().unwrap_or(value)).map_err(|_| {
+    vm.integer(converted.as_ref().unwrap_or(value)).map_err(|_| {
         let accepted = "a string, a bytes-like object or a real number";
         Error::type_error(format!("int() argument must be {accepted}, not '{}'", value.type_name()))
     })
@@ -63,7 +63,7 @@ pub const NEW_FLOAT: Function =
     });
 
 fn whole(vm: &mut Vm, this: &Value, round: fn(f64) -> f64) -> Result<Value> {
-    if let Value::Float(float) = this.native() { number::float_to_int(round(*float)) } else { vm.to_integer(this) }
+    if let Value::Float(float) = this.native() { number::float_to_int(round(*float)) } else { vm.integer(this) }
 }
 
 /// `round` of an `int` or a `float`.
@@ -76,7 +76,7 @@ pub fn round(vm: &mut Vm, this: &Value, digits: &Value) -> Result<Value> {
 }
 
 fn real(vm: &mut Vm, this: &Value) -> Result<Value> {
-    if let Value::Float(float) = this.native() { Ok((*float).into()) } else { vm.to_integer(this) }
+    if let Value::Float(float) = this.native() { Ok((*float).into()) } else { vm.integer(this) }
 }
 
 pub const METHODS: &[Method<Value>] = &[

@@ -51,7 +51,7 @@ pub const LIST_METHODS: &[Method<List>] = &[
         vm.extend(list, &args[0]).map(Value::from)
     }),
     Method::new("insert(index, item, /)", "Add an item before a position.", |vm, list, args| {
-        let at = Slice::resolve(&vm.to_integer(&args[0])?, &Value::None, &Value::None, list.len())?.start;
+        let at = Slice::resolve(&vm.integer(&args[0])?, &Value::None, &Value::None, list.len())?.start;
         cycles::note_store(args.this().native(), &args[1]);
         edit(list, |items| items.insert(at as usize, args[1].clone()))
     }),

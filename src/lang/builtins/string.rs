@@ -11,7 +11,7 @@ pub const NEW: Function = Function::new(
     "A value as text, or bytes decoded.",
     |vm, args| {
         if args.given_at(1).or(args.given_at(2)).is_none() {
-            return vm.to_str(&args[0]).map(Value::Str);
+            return vm.text_of(&args[0]).map(Value::Str);
         }
         let not_bytes =
             || Error::type_error(format!("decoding to str: need a bytes-like object, {} found", args[0].type_name()));

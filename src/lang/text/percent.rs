@@ -92,17 +92,17 @@ fn write_value(vm: &mut Vm, out: &mut String, spec: FormatSpec, value: Value) ->
         conversion @ ('s' | 'r' | 'a') => as_text.text(vm.format_field(value, conversion as u8, "")?.to()?, '>'),
         'c' => match value.as_str() {
             Some(text) if text.chars().count() == 1 => as_text.pad("", text, '>'),
-            _ => as_text.integer(&vm.to_integer(&value).map_err(|_| Error::type_error("%c requires int or char"))?)?,
+            _ => as_text.integer(&vm.integer(&value).map_err(|_| Error::type_error("%c requires int or char"))?)?,
         },
         'd' | 'i' | 'u' => spec.integer(&match value.native() {
             Value::Float(float) => number::float_to_int(*float)?,
             Value::Int(int) => Value::Int(*int),
             _ => {
                 let converted = vm.call_if_declared(&value, "__int__", &[])?;
-                vm.to_integer(converted.as_ref().unwrap_or(&value)).map_err(|_| wrong("a real number"))?
+                vm.integer(converted.as_ref().unwrap_or(&value)).map_err(|_| wrong("a real number"))?
             }
         })?,
-        'o' | 'x' | 'X' => spec.integer(&vm.to_integer(&value).map_err(|_| wrong("an integer"))?)?,
+        'o' | 'x' | 'X' => spec.integer(&vm.integer(&value).map_err(|_| wrong("an integer"))?)?,
         _ => spec.float(vm.to_float(&value)?).unwrap_or_default(),
     };
     out.push_str(&text);

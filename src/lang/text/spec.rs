@@ -128,7 +128,10 @@ impl FormatSpec {
             Some('e' | 'E') => format_exponent(precision, magnitude, case, alternate),
             Some('g' | 'G' | 'n') => format_general(precision.max(1), magnitude, case, alternate, false),
             Some('%') => format_fixed(precision, magnitude * 100.0, case, alternate) + "%",
-            None if self.precision.is_some() => format_general(precision.max(1), magnitude, case, alternate, true),
+            None if self.precision.is_some() => {
+                let digits = format_general(precision.max(1), magnitude, case, alternate, true);
+                if digits.bytes().all(|byte| byte.is_ascii_digit()) { digits + ".0" } else { digits }
+            }
             None => float_repr(magnitude),
             _ => return None,
         };

@@ -24,7 +24,7 @@ impl Vm {
     }
 
     /// `str(value)`, without a copy if it is text already.
-    pub(in crate::lang) fn to_str(&mut self, value: &Value) -> Result<Str> {
+    pub(in crate::lang) fn text_of(&mut self, value: &Value) -> Result<Str> {
         match value {
             Value::Str(text) => Ok(text.clone()),
             Value::Int(int) => Ok(itoa::Buffer::new().format(*int).into()),
@@ -172,7 +172,7 @@ impl Vm {
     pub(in crate::lang) fn format_field(&mut self, value: Value, conversion: u8, spec: &str) -> Result<Value> {
         let value = match conversion {
             b'r' => self.repr(&value)?.into(),
-            b's' => self.to_str(&value)?.into(),
+            b's' => self.text_of(&value)?.into(),
             b'a' => text::escape_non_ascii(&self.repr(&value)?).into(),
             _ => value,
         };

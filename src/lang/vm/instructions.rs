@@ -130,7 +130,8 @@ impl Vm {
             Op::ExitContext { dst, exit, exception } => {
                 let (exit, exception) = (frame.register_mut(exit).take(), frame.get(exception).clone());
                 let class = (!exception.is_none()).then(|| exception.class());
-                frame.set(dst, self.call(&exit, &[class.into(), exception, Value::None])?);
+                let traceback = self.find_attr(&exception, "__traceback__")?;
+                frame.set(dst, self.call(&exit, &[class.into(), exception, traceback.into()])?);
             }
             Op::MatchSequence { dst, src, count, at_least } => {
                 let fits = |len: usize| len == usize::from(count) || at_least && len > usize::from(count);

@@ -90,12 +90,12 @@ impl Vm {
         let index = match key {
             Value::Int(index) => *index,
             Value::Slice(slice) => {
-                let mut plain = |part: &Value| if part.is_custom() { self.to_integer(part) } else { Ok(part.clone()) };
+                let mut plain = |part: &Value| if part.is_custom() { self.integer(part) } else { Ok(part.clone()) };
                 let (start, stop, step) = (plain(&slice.start)?, plain(&slice.stop)?, plain(&slice.step)?);
                 return Slice::resolve(&start, &stop, &step, self.len(sequence)?).map(Subscript::Span);
             }
             _ => {
-                let index = self.to_integer(key).map_err(|_| bad_key(sequence, key))?;
+                let index = self.integer(key).map_err(|_| bad_key(sequence, key))?;
                 index.as_int().ok_or_else(|| Error::index_error("cannot fit 'int' into an index-sized integer"))?
             }
         };

@@ -147,11 +147,11 @@ impl Vm {
     /// An integer, or anything with `__index__`.
     #[inline]
     pub fn to_index(&mut self, value: &Value) -> Result<i64> {
-        if let Value::Int(int) = value { Ok(*int) } else { self.to_integer(value)?.to() }
+        if let Value::Int(int) = value { Ok(*int) } else { self.integer(value)?.to() }
     }
 
     /// The same, of any size.
-    pub(in crate::lang) fn to_integer(&mut self, value: &Value) -> Result<Value> {
+    pub(in crate::lang) fn integer(&mut self, value: &Value) -> Result<Value> {
         let converted =
             if number::is_integer(value.native()) { None } else { self.call_if_declared(value, "__index__", &[])? };
         match converted.as_ref().unwrap_or(value).native() {

@@ -1,0 +1,56 @@
+//! `error.__traceback__`, as far as scripts use it to log where something failed.
+
+use std::rc::Rc;
+
+use super::exception::ExceptionState;
+use crate::lang::value::Unit;
+use crate::lang::{ClassDef, Object, Property, Value};
+
+/// The last of the first `count` entries. It also stands for that entry's frame and code.
+struct Traceback {
+    entries: Rc<[(Rc<Unit>, u32)]>,
+    count: usize,
+}
+
+static TRACEBACK: ClassDef =
+    ClassDef::new("builtins", "traceback", "One call that an exception passed through.").members(&[&PROPERTIES]);
+
+const PROPERTIES: &[Property<Traceback>] = &[
+    Property::new("tb_next", "The call inside this one.", |_, this| {
+        Ok(Traceback::value(&this.entries, this.count - 1))
+    }),
+    Property::new("tb_lineno", "The line.", |_, this| Ok(this.line())),
+    Property::new("tb_frame", "The frame.", |_, this| Ok(Traceback::value(&this.entries, this.count))),
+    Property::new("f_lineno", "The line.", |_, this| Ok(this.line())),
+    Property::new("f_globals", "The globals of the module.", |_, this| Ok(this.unit().globals.clone().into())),
+    Property::new("f_code", "The code.", |_, this| Ok(Traceback::value(&this.entries, this.count))),
+    Property::new("co_name", "The name of the function.", |_, this| Ok((*this.unit().code.name).into())),
+    Property::new("co_filename", "The path of the source.", |_, this| Ok(this.unit().code.source.name.as_str().into())),
+];
+
+/// `None` if the exception has not been raised.
+pub fn of(exception: &ExceptionState) -> Value {
+    let entries: Rc<[_]> =
+        exception.notes.borrow().traceback.iter().filter(|(unit, _)| !unit.code.hidden).cloned().collect();
+    Traceback::value(&entries, entries.len())
+}
+
+impl Traceback {
+    fn value(entries: &Rc<[(Rc<Unit>, u32)]>, count: usize) -> Value {
+        (count > 0).then(|| Value::object(Self { entries: entries.clone(), count })).into()
+    }
+
+    fn unit(&self) -> &Unit {
+        &self.entries[self.count - 1].0
+    }
+
+    fn line(&self) -> Value {
+        self.unit().code.site_at(self.entries[self.count - 1].1 as usize).line().into()
+    }
+}
+
+impl Object for Traceback {
+    fn class(&self) -> &'static ClassDef {
+        &TRACEBACK
+    }
+}
