@@ -3,4 +3,5 @@
 mod architecture;
 mod conformance;
 mod render;
+mod stdlib;
 mod support;
