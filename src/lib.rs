@@ -8,6 +8,12 @@ pub mod plan;
 
 pub mod sql;
 
+pub mod api;
+
+pub mod shell;
+
+pub mod cli;
+
 pub mod engine;
 pub mod files;
 pub mod lang;

@@ -35,19 +35,31 @@ impl GroupBy {
     }
 
     fn column(&self, vm: &Vm, name: &str) -> Result<Value> {
-        Ok(Column { origin: Origin::Grouped(Rc::new(self.clone())), ..Column::of(self.input(), self.input().column(name)?) }.value(vm))
+        Ok(Column {
+            origin: Origin::Grouped(Rc::new(self.clone())),
+            ..Column::of(self.input(), self.input().column(name)?)
+        }
+        .value(vm))
     }
 
     /// A column, or what a function makes of this group-by.
     fn resolve(&self, vm: &mut Vm, value: &Value) -> Result<Column> {
         let value = fields::called(vm, value, |_| Ok(Value::object(self.clone())))?;
         let hint = "reduce a column, as in groups.agg(total=frame.price.sum())";
-        value.downcast::<Column>().cloned().ok_or_else(|| Error::type_error(format!("expected a reduced column, not {}", value.type_name())).with_hint(hint.to_owned()))
+        value.downcast::<Column>().cloned().ok_or_else(|| {
+            Error::type_error(format!("expected a reduced column, not {}", value.type_name()))
+                .with_hint(hint.to_owned())
+        })
     }
 
     /// The positional arguments under their own names, then the keywords.
     fn named_arguments(&self, vm: &mut Vm, args: &Args) -> Result<Vec<Named>> {
-        let mut named = args.rest().iter().flat_map(one_or_many).map(|value| self.resolve(vm, &value)?.named()).collect::<Result<Vec<_>>>()?;
+        let mut named = args
+            .rest()
+            .iter()
+            .flat_map(one_or_many)
+            .map(|value| self.resolve(vm, &value)?.named())
+            .collect::<Result<Vec<_>>>()?;
         for (name, value) in args.keywords() {
             named.push(self.resolve(vm, value)?.expr.named(&**name));
         }
@@ -66,33 +78,65 @@ impl GroupBy {
     }
 }
 
-pub static GROUP_BY: ClassDef = ClassDef::new("odps.df", "GroupBy", "A frame split into groups. Its columns reduce group by group.").members(&[&reduce::METHODS, &window::RANKS, &METHODS]);
+pub static GROUP_BY: ClassDef =
+    ClassDef::new("odps.df", "GroupBy", "A frame split into groups. Its columns reduce group by group.").members(&[
+        &reduce::METHODS,
+        &window::RANKS,
+        &METHODS,
+    ]);
 
 type M = Method<GroupBy>;
 
 const METHODS: &[M] = &[
-    M::new("agg(*aggregations, sort_by_name=True, **named)", "One row for each group: the keys, then the reduced columns in the order of their names.", aggregate)
-        .example("pets.groupby('kind').agg(years=pets.age.sum()).execute().values", "[['bird', 1], ['cat', 7], ['dog', 8]]"),
-    M::new("aggregate(*aggregations, sort_by_name=True, **named)", "The same as `agg`.", aggregate).example("pets.groupby('kind').aggregate(pets.age.max()).schema.names", "['kind', 'age_max']"),
-    M::new("filter(*predicates)", "Only the groups that meet the conditions.", |vm, groups, args| groups.filter(vm, args.rest()))
-        .example("pets.groupby('kind').filter(lambda g: g.count() > 1).agg(pets.age.max()).execute().values", "[['dog', 5]]"),
-    M::new("sort(by, ascending=True)", "Set the order within each group, for the window functions.", sort).example("pets.groupby('kind').sort('age').row_number().max().execute()", "2"),
-    M::new("sort_values(by, ascending=True)", "The same as `sort`.", sort).example("pets.groupby('kind').sort_values('age').rank().max().execute()", "2"),
-    M::new("mutate(*windows, **named)", "One row for each row: the keys, then the window columns.", |vm, groups, args| {
-        let windows = groups.named_arguments(vm, args)?;
-        if let Some(reduced) = windows.iter().find(|window| window.expr.shape() != Shape::PerRow) {
-            return Err(data::Error::expression(format!("'{}' is not a window column", reduced.name)).hint("to reduce the groups, use agg()").into());
-        }
-        Frame::value(vm, groups.input().project([groups.grouping.keys(), &windows].concat())?)
+    M::new(
+        "agg(*aggregations, sort_by_name=True, **named)",
+        "One row for each group: the keys, then the reduced columns in the order of their names.",
+        aggregate,
+    )
+    .example(
+        "pets.groupby('kind').agg(years=pets.age.sum()).execute().values",
+        "[['bird', 1], ['cat', 7], ['dog', 8]]",
+    ),
+    M::new("aggregate(*aggregations, sort_by_name=True, **named)", "The same as `agg`.", aggregate)
+        .example("pets.groupby('kind').aggregate(pets.age.max()).schema.names", "['kind', 'age_max']"),
+    M::new("filter(*predicates)", "Only the groups that meet the conditions.", |vm, groups, args| {
+        groups.filter(vm, args.rest())
     })
+    .example(
+        "pets.groupby('kind').filter(lambda g: g.count() > 1).agg(pets.age.max()).execute().values",
+        "[['dog', 5]]",
+    ),
+    M::new("sort(by, ascending=True)", "Set the order within each group, for the window functions.", sort)
+        .example("pets.groupby('kind').sort('age').row_number().max().execute()", "2"),
+    M::new("sort_values(by, ascending=True)", "The same as `sort`.", sort)
+        .example("pets.groupby('kind').sort_values('age').rank().max().execute()", "2"),
+    M::new(
+        "mutate(*windows, **named)",
+        "One row for each row: the keys, then the window columns.",
+        |vm, groups, args| {
+            let windows = groups.named_arguments(vm, args)?;
+            if let Some(reduced) = windows.iter().find(|window| window.expr.shape() != Shape::PerRow) {
+                return Err(data::Error::expression(format!("'{}' is not a window column", reduced.name))
+                    .hint("to reduce the groups, use agg()")
+                    .into());
+            }
+            Frame::value(vm, groups.input().project([groups.grouping.keys(), &windows].concat())?)
+        },
+    )
     .example("pets.groupby('kind').mutate(place=lambda g: g.rank('age')).tail(1).values", "[['dog', 2]]"),
 ];
 
 fn aggregate(vm: &mut Vm, groups: &GroupBy, args: &Args) -> Result<Value> {
     let mut values = groups.named_arguments(vm, args)?;
-    let foreign = |value: &&Named| value.expr.shape() == Shape::Total && !value.expr.reductions().iter().any(|part| groups.grouping.owns(part));
+    let foreign = |value: &&Named| {
+        value.expr.shape() == Shape::Total && !value.expr.reductions().iter().any(|part| groups.grouping.owns(part))
+    };
     if let Some(value) = values.iter().find(foreign) {
-        return Err(data::Error::expression(format!("'{}' reduces another frame than the one that is grouped", value.name)).into());
+        return Err(data::Error::expression(format!(
+            "'{}' reduces another frame than the one that is grouped",
+            value.name
+        ))
+        .into());
     }
     if args.get("sort_by_name")? {
         values.sort_by(|a, b| a.name.cmp(&b.name));
@@ -101,7 +145,10 @@ fn aggregate(vm: &mut Vm, groups: &GroupBy, args: &Args) -> Result<Value> {
 }
 
 fn sort(vm: &mut Vm, groups: &GroupBy, args: &Args) -> Result<Value> {
-    Ok(Value::object(GroupBy { order: fields::sort_keys(vm, groups.input(), args.value("by"), args.value("ascending"))?, ..groups.clone() }))
+    Ok(Value::object(GroupBy {
+        order: fields::sort_keys(vm, groups.input(), args.value("by"), args.value("ascending"))?,
+        ..groups.clone()
+    }))
 }
 
 impl Object for GroupBy {
@@ -121,7 +168,9 @@ impl Object for GroupBy {
     fn get_item(&self, vm: &mut Vm, key: &Value) -> Result<Value> {
         match key {
             Value::Str(name) => self.column(vm, name),
-            Value::List(_) | Value::Tuple(_) => Ok(Value::object(Self { chosen: Some(fields::named(vm, self.input(), key)?), ..self.clone() })),
+            Value::List(_) | Value::Tuple(_) => {
+                Ok(Value::object(Self { chosen: Some(fields::named(vm, self.input(), key)?), ..self.clone() }))
+            }
             _ => self.filter(vm, std::slice::from_ref(key)),
         }
     }

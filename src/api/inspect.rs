@@ -21,18 +21,23 @@ pub struct Preview {
 /// The rows to draw for a value, if it is shown as rows. Only those are computed.
 pub fn preview(vm: &mut Vm, value: &Value, max_rows: usize) -> Result<Option<Preview>> {
     if let Some(ResultFrame { rows }) = value.downcast() {
-        return Ok(Some(Preview { rows: rows.slice(0, max_rows), total: Some(rows.len() as u64), more: rows.len() > max_rows }));
+        return Ok(Some(Preview {
+            rows: rows.slice(0, max_rows),
+            total: Some(rows.len() as u64),
+            more: rows.len() > max_rows,
+        }));
     }
     let has_rows = value.downcast::<Frame>().is_some() || value.downcast::<Column>().is_some_and(Column::is_sequence);
     if !has_rows || !Session::of(vm).is_on("interactive") {
         return Ok(None);
     }
-    let plan = plan_of(vm, value)?;
+    let plan = plan_of(value)?;
     first_rows(vm, &plan, max_rows).map(Some)
 }
 
 pub(super) fn first_rows(vm: &mut Vm, plan: &Plan, max_rows: usize) -> Result<Preview> {
-    let rows = execution::collect(vm, &max_rows.checked_add(1).map_or(Ok(plan.clone()), |count| plan.limit(count as u64))?)?;
+    let rows =
+        execution::collect(vm, &max_rows.checked_add(1).map_or(Ok(plan.clone()), |count| plan.limit(count as u64))?)?;
     let more = rows.len() > max_rows;
     let total = if more { Session::of(vm).engine.known_rows(plan) } else { Some(rows.len() as u64) };
     Ok(Preview { rows: rows.slice(0, max_rows), total, more })
@@ -40,7 +45,7 @@ pub(super) fn first_rows(vm: &mut Vm, plan: &Plan, max_rows: usize) -> Result<Pr
 
 /// What running the expression would do.
 pub fn explain(vm: &mut Vm, value: &Value) -> Result<String> {
-    let plan = plan_of(vm, value)?;
+    let plan = plan_of(value)?;
     execution::explain(vm, &plan)
 }
 

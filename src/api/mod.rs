@@ -38,11 +38,13 @@ pub struct Settings {
     pub progress: Option<Box<dyn Watcher>>,
 }
 
-static ODPS: ModuleDef = ModuleDef::new("odps", "The entry to the warehouse, and the options.").classes(&[&entry::ODPS, &frame::DATA_FRAME]).init(|_, module| {
-    module.set("options", options::root());
-    module.set("__version__", "0.13.2");
-    Ok(())
-});
+static ODPS: ModuleDef = ModuleDef::new("odps", "The entry to the warehouse, and the options.")
+    .classes(&[&entry::ODPS, &frame::DATA_FRAME])
+    .init(|_, module| {
+        module.set("options", options::root());
+        module.set("__version__", "0.13.2");
+        Ok(())
+    });
 
 static CONFIG: ModuleDef = ModuleDef::new("odps.config", "The options.").init(|_, module| {
     module.set("options", options::root());
@@ -63,7 +65,10 @@ pub fn start(settings: Settings) -> Vm {
     vm.predefine("o", entry.clone());
     vm.predefine("odps", entry);
     vm.predefine("options", options::root());
-    vm.predefine("args", Value::record(settings.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str().into()))));
+    vm.predefine(
+        "args",
+        Value::record(settings.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str().into()))),
+    );
     for name in ["DataFrame", "Scalar", "NullScalar"] {
         vm.predefine_lazy(name, "odps.df", name);
     }

@@ -102,7 +102,8 @@ struct Section {
     prefix: String,
 }
 
-static SECTION: ClassDef = ClassDef::new("odps.config", "Config", "The options, by dotted names such as `options.df.odps.sort.limit`.");
+static SECTION: ClassDef =
+    ClassDef::new("odps.config", "Config", "The options, by dotted names such as `options.df.odps.sort.limit`.");
 
 impl Object for Section {
     fn class(&self) -> &'static ClassDef {
@@ -122,7 +123,8 @@ impl Object for Section {
     }
 
     fn attr_names(&self) -> Vec<String> {
-        let names: std::collections::BTreeSet<_> = known().filter_map(|(name, _)| name.strip_prefix(&self.prefix)?.split('.').next()).collect();
+        let names: std::collections::BTreeSet<_> =
+            known().filter_map(|(name, _)| name.strip_prefix(&self.prefix)?.split('.').next()).collect();
         names.into_iter().map(String::from).collect()
     }
 

@@ -12,26 +12,53 @@ type M = Method<Value>;
 
 macro_rules! simple {
     ($name:literal, $reduction:expr, $doc:literal => $result:literal) => {
-        M::new(concat!($name, "()"), $doc, |vm, this, _| each(vm, this, $reduction.name(), |values| values.reduce($reduction)))
-            .example(concat!("pets.age.", $name, "().execute()"), $result)
+        M::new(concat!($name, "()"), $doc, |vm, this, _| {
+            each(vm, this, $reduction.name(), |values| values.reduce($reduction))
+        })
+        .example(concat!("pets.age.", $name, "().execute()"), $result)
     };
 }
 
 pub const METHODS: &[M] = &[
-    M::new("count()", "The number of values that are not null; of a frame or a group, the number of rows.", count).example("pets.kg.count().execute()", "3"),
+    M::new("count()", "The number of values that are not null; of a frame or a group, the number of rows.", count)
+        .example("pets.kg.count().execute()", "3"),
     M::new("size()", "The same as `count`.", count).example("pets.size().execute()", "4"),
-    M::new("nunique()", "The number of different values; of several columns, of different rows that have no null.", |vm, this, _| counted(vm, this, "nunique", true)).example("pets.kind.nunique().execute()", "3"),
-    M::new("hll_count(error_rate=0.01, splitter=None)", "The number of different values, or of different parts between `splitter`s. Here it is exact.", hll_count).example("pets.kind.hll_count().execute()", "3"),
+    M::new(
+        "nunique()",
+        "The number of different values; of several columns, of different rows that have no null.",
+        |vm, this, _| counted(vm, this, "nunique", true),
+    )
+    .example("pets.kind.nunique().execute()", "3"),
+    M::new(
+        "hll_count(error_rate=0.01, splitter=None)",
+        "The number of different values, or of different parts between `splitter`s. Here it is exact.",
+        hll_count,
+    )
+    .example("pets.kind.hll_count().execute()", "3"),
     simple!("min", Reduction::Min, "The least value." => "1"),
     simple!("max", Reduction::Max, "The greatest value." => "7"),
     simple!("mean", Reduction::Mean, "The mean." => "4.0"),
     simple!("skew", Reduction::Skew, "The unbiased estimate of the skewness." => "0.0"),
     M::new("sum()", "The sum of numbers, the number of trues, or all the texts joined.", |vm, this, _| {
-        each(vm, this, "sum", |values| values.reduce(if *values.expr.dtype() == DataType::String { Reduction::Cat("".into()) } else { Reduction::Sum }))
+        each(vm, this, "sum", |values| {
+            values.reduce(if *values.expr.dtype() == DataType::String {
+                Reduction::Cat("".into())
+            } else {
+                Reduction::Sum
+            })
+        })
     })
     .example("pets.age.sum().execute()", "16"),
-    M::new("median()", "The middle value, or the mean of the two middle ones.", |vm, this, _| each(vm, this, "median", |values| values.reduce(Reduction::Quantile(0.5)))).example("pets.age.median().execute()", "4.0"),
-    M::new("quantile(prob=None)", "The value below which that share lies, interpolated. A list of shares gives a list.", quantile).example("pets.age.quantile([0.5, 1]).execute()", "[4.0, 7.0]"),
+    M::new("median()", "The middle value, or the mean of the two middle ones.", |vm, this, _| {
+        each(vm, this, "median", |values| values.reduce(Reduction::Quantile(0.5)))
+    })
+    .example("pets.age.median().execute()", "4.0"),
+    M::new(
+        "quantile(prob=None)",
+        "The value below which that share lies, interpolated. A list of shares gives a list.",
+        quantile,
+    )
+    .example("pets.age.quantile([0.5, 1]).execute()", "[4.0, 7.0]"),
     M::new("var(ddof=1)", "The variance of a sample or, with `ddof=0`, of a population.", |vm, this, args| {
         let ddof = ddof(args)?;
         each(vm, this, "var", |values| values.reduce(Reduction::Var { ddof }))
@@ -42,17 +69,32 @@ pub const METHODS: &[M] = &[
         each(vm, this, "std", |values| values.reduce(Reduction::Std { ddof }))
     })
     .example("pets.age.std().round(2).execute()", "2.58"),
-    M::new("kurtosis()", "The unbiased estimate of the excess kurtosis.", kurtosis).example("pets.age.kurtosis().round(2).execute()", "-1.2"),
+    M::new("kurtosis()", "The unbiased estimate of the excess kurtosis.", kurtosis)
+        .example("pets.age.kurtosis().round(2).execute()", "-1.2"),
     M::new("kurt()", "The same as `kurtosis`.", kurtosis).example("pets.age.kurt().round(2).execute()", "-1.2"),
-    M::new("moment(order, central=False)", "The mean of that power of the values or, with `central`, of their deviations.", moment).example("pets.age.moment(2).execute()", "21.0"),
-    M::new("any()", "Whether some value is true.", |vm, this, _| each(vm, this, "any", |values| values.of_booleans(Reduction::Max))).example("(pets.age > 6).any().execute()", "True"),
-    M::new("all()", "Whether every value is true. A null is not.", |vm, this, _| each(vm, this, "all", |values| values.of_booleans(Reduction::Min))).example("(pets.kg > 1).all().execute()", "False"),
+    M::new(
+        "moment(order, central=False)",
+        "The mean of that power of the values or, with `central`, of their deviations.",
+        moment,
+    )
+    .example("pets.age.moment(2).execute()", "21.0"),
+    M::new("any()", "Whether some value is true.", |vm, this, _| {
+        each(vm, this, "any", |values| values.of_booleans(Reduction::Max))
+    })
+    .example("(pets.age > 6).any().execute()", "True"),
+    M::new("all()", "Whether every value is true. A null is not.", |vm, this, _| {
+        each(vm, this, "all", |values| values.of_booleans(Reduction::Min))
+    })
+    .example("(pets.kg > 1).all().execute()", "False"),
     M::new("tolist(unique=False)", "A list of the values that are not null.", |vm, this, args| {
         let unique: bool = args.get("unique")?;
-        each(vm, this, "tolist", |values| Values { distinct: values.distinct || unique, ..values }.reduce(Reduction::List))
+        each(vm, this, "tolist", |values| {
+            Values { distinct: values.distinct || unique, ..values }.reduce(Reduction::List)
+        })
     })
     .example("pets.kg.tolist().execute()", "[21.5, 4.0, 30.0]"),
-    M::new("cat(sep=None, na_rep=None)", "The texts joined by `sep`, with `na_rep` for each null.", cat).example("pets.groupby('kind').name.cat(sep='+').max().execute()", "'Tib'"),
+    M::new("cat(sep=None, na_rep=None)", "The texts joined by `sep`, with `na_rep` for each null.", cat)
+        .example("pets.groupby('kind').name.cat(sep='+').max().execute()", "'Tib'"),
 ];
 
 /// The values of one column, group by group.
@@ -81,7 +123,9 @@ impl Values<'_> {
 pub fn countable(reduction: &Reduction, value: &Expr) -> data::Result<Expr> {
     match (value.dtype(), reduction) {
         (DataType::Boolean, Reduction::Sum) => Expr::case(vec![(value.clone(), Expr::int(1))], Some(Expr::int(0))),
-        (DataType::Boolean, Reduction::Min | Reduction::Max) => value.apply(Function::Coalesce, [&Expr::boolean(false)]),
+        (DataType::Boolean, Reduction::Min | Reduction::Max) => {
+            value.apply(Function::Coalesce, [&Expr::boolean(false)])
+        }
         _ => Ok(value.clone()),
     }
 }
@@ -105,8 +149,12 @@ impl Subject {
 
     fn of_column(column: &Column, distinct: bool) -> Result<Self> {
         match &column.origin {
-            Origin::Unique(original) => Self::of_column(&Column { name: column.name.clone(), ..(**original).clone() }, true),
-            Origin::Grouped(groups) => Ok(Self::One { groups: groups.grouping.clone(), column: column.clone(), distinct }),
+            Origin::Unique(original) => {
+                Self::of_column(&Column { name: column.name.clone(), ..(**original).clone() }, true)
+            }
+            Origin::Grouped(groups) => {
+                Ok(Self::One { groups: groups.grouping.clone(), column: column.clone(), distinct })
+            }
             _ => {
                 let (rows, value) = column.rows()?;
                 Ok(Self::One { groups: rows.whole(), column: Column { expr: value.expr, ..column.clone() }, distinct })
@@ -116,7 +164,8 @@ impl Subject {
 }
 
 fn result(vm: &Vm, groups: &Grouping, reduced: Expr, name: Option<String>) -> Value {
-    Column::new(reduced, Some(groups.input().clone()).filter(|_| !groups.keys().is_empty()), name.map(Into::into)).value(vm)
+    Column::new(reduced, Some(groups.input().clone()).filter(|_| !groups.keys().is_empty()), name.map(Into::into))
+        .value(vm)
 }
 
 /// Reduces a column, or each column of a frame or a group-by whose type allows it.
@@ -151,7 +200,9 @@ pub fn count(vm: &mut Vm, this: &Value, _: &Args) -> Result<Value> {
 
 fn counted(vm: &mut Vm, this: &Value, name: &str, distinct: bool) -> Result<Value> {
     let Subject::Many { groups, columns } = Subject::of(this)? else {
-        return each(vm, this, name, |values| Values { distinct: values.distinct || distinct, ..values }.reduce(Reduction::Count));
+        return each(vm, this, name, |values| {
+            Values { distinct: values.distinct || distinct, ..values }.reduce(Reduction::Count)
+        });
     };
     let args = if distinct { columns.into_iter().map(|column| column.expr).collect() } else { Vec::new() };
     Ok(result(vm, &groups, groups.reduce(Reduction::Count, args, distinct)?, Some(name.into())))
@@ -162,14 +213,21 @@ fn hll_count(vm: &mut Vm, this: &Value, args: &Args) -> Result<Value> {
     each(vm, this, "hll_count", |values| {
         let parts = values.expr.apply(crate::plan::Text::Split { limit: usize::MAX }, [&Expr::text(splitter)])?;
         let long: Plan = values.groups.input().explode(&[parts], true)?;
-        long.group_by(values.groups.keys().to_vec())?.reduce(Reduction::Count, vec![long.column_at(long.schema().len() - 1).expr], true)
+        long.group_by(values.groups.keys().to_vec())?.reduce(
+            Reduction::Count,
+            vec![long.column_at(long.schema().len() - 1).expr],
+            true,
+        )
     })
 }
 
 pub fn cat(vm: &mut Vm, this: &Value, args: &Args) -> Result<Value> {
-    let (separator, filler) = (args.get::<Option<&str>>("sep")?.unwrap_or_default(), args.get::<Option<&str>>("na_rep")?.map(Expr::text));
+    let (separator, filler) =
+        (args.get::<Option<&str>>("sep")?.unwrap_or_default(), args.get::<Option<&str>>("na_rep")?.map(Expr::text));
     each(vm, this, "cat", |values| {
-        let filled = filler.as_ref().map_or(Ok(values.expr.clone()), |filler| values.expr.apply(Function::Coalesce, [filler]))?;
+        let filled = filler
+            .as_ref()
+            .map_or(Ok(values.expr.clone()), |filler| values.expr.apply(Function::Coalesce, [filler]))?;
         Values { expr: &filled, ..values }.reduce(Reduction::Cat(separator.into()))
     })
 }
@@ -184,10 +242,18 @@ fn kurtosis(vm: &mut Vm, this: &Value, _: &Args) -> Result<Value> {
 
 fn quantile(vm: &mut Vm, this: &Value, args: &Args) -> Result<Value> {
     let given = args.value("prob");
-    let shares = one_or_many(given).iter().map(|share| Ok(share.to::<Option<f64>>()?.unwrap_or(0.5))).collect::<Result<Vec<_>>>()?;
+    let shares = one_or_many(given)
+        .iter()
+        .map(|share| Ok(share.to::<Option<f64>>()?.unwrap_or(0.5)))
+        .collect::<Result<Vec<_>>>()?;
     each(vm, this, "quantile", |values| {
-        let mut quantiles = shares.iter().map(|share| values.reduce(Reduction::Quantile(*share))).collect::<data::Result<Vec<_>>>()?;
-        if matches!(given, Value::List(_) | Value::Tuple(_)) { Expr::call(Nested::MakeList, quantiles) } else { Ok(quantiles.remove(0)) }
+        let mut quantiles =
+            shares.iter().map(|share| values.reduce(Reduction::Quantile(*share))).collect::<data::Result<Vec<_>>>()?;
+        if matches!(given, Value::List(_) | Value::Tuple(_)) {
+            Expr::call(Nested::MakeList, quantiles)
+        } else {
+            Ok(quantiles.remove(0))
+        }
     })
 }
 

@@ -57,7 +57,7 @@ pub const STATICS: &[Function] = &[Function::new(
 )];
 
 fn persist(vm: &mut Vm, rows: &Value, args: &Args) -> Result<Value> {
-    let mut plan = plan_of(vm, rows)?;
+    let mut plan = plan_of(rows)?;
     let request = request(vm, &plan, args)?;
     if args.get("cast")? && !request.replace_table && warehouse(vm).has_table(&request.table)? {
         plan = cast_for(&plan, &warehouse(vm).table(&request.table)?)?;
@@ -137,5 +137,5 @@ fn save(vm: &mut Vm, rows: &Value, target: FileTarget, args: &Args) -> Result<Va
         return Err(Error::value_error("a frame has no index to write")
             .with_hint("number the rows with .append_id()".to_owned()));
     }
-    submit(vm, Task::WriteFile(plan_of(vm, rows)?, target), args.keywords(), |_, _| Ok(Value::None))
+    submit(vm, Task::WriteFile(plan_of(rows)?, target), args.keywords(), |_, _| Ok(Value::None))
 }

@@ -18,14 +18,19 @@ impl FromValue<'_> for DataType {
             Value::Str(name) => Ok(DataType::parse(name)?),
             Value::Class(class) if &*class.name() == "bytes" => Ok(DataType::Binary),
             Value::Class(class) => Ok(DataType::parse(&class.name())?),
-            _ => value.downcast::<TypeValue>().map(|found| found.0.clone()).ok_or_else(|| Error::expected("a type, such as 'int64'", value)),
+            _ => value
+                .downcast::<TypeValue>()
+                .map(|found| found.0.clone())
+                .ok_or_else(|| Error::expected("a type, such as 'int64'", value)),
         }
     }
 }
 
-static TYPE: ClassDef = ClassDef::new("odps.df.types", "DataType", "The type of a column.").members(&[&TYPE_PROPERTIES]);
+static TYPE: ClassDef =
+    ClassDef::new("odps.df.types", "DataType", "The type of a column.").members(&[&TYPE_PROPERTIES]);
 
-const TYPE_PROPERTIES: &[Property<TypeValue>] = &[Property::new("name", "The name, in lower case.", |_, dtype| Ok(dtype.0.to_string().into()))];
+const TYPE_PROPERTIES: &[Property<TypeValue>] =
+    &[Property::new("name", "The name, in lower case.", |_, dtype| Ok(dtype.0.to_string().into()))];
 
 impl Object for TypeValue {
     fn class(&self) -> &'static ClassDef {
@@ -51,17 +56,26 @@ impl Object for TypeValue {
 }
 
 const TYPE_FUNCTIONS: &[Function] = &[
-    Function::new("validate_data_type(data_type)", "The type of that name.", |_, args| Ok(type_value(&args.get("data_type")?))),
-    Function::new("List(value_type)", "The type of lists.", |_, args| Ok(type_value(&DataType::list(args.get("value_type")?)))),
-    Function::new("Dict(key_type, value_type)", "The type of dicts.", |_, args| Ok(type_value(&DataType::dict(args.get("key_type")?, args.get("value_type")?)))),
+    Function::new("validate_data_type(data_type)", "The type of that name.", |_, args| {
+        Ok(type_value(&args.get("data_type")?))
+    }),
+    Function::new("List(value_type)", "The type of lists.", |_, args| {
+        Ok(type_value(&DataType::list(args.get("value_type")?)))
+    }),
+    Function::new("Dict(key_type, value_type)", "The type of dicts.", |_, args| {
+        Ok(type_value(&DataType::dict(args.get("key_type")?, args.get("value_type")?)))
+    }),
 ];
 
-pub static TYPES: ModuleDef = ModuleDef::new("odps.df.types", "The types of columns.").functions(&[TYPE_FUNCTIONS]).init(|_, module| {
-    for name in "boolean int8 int16 int32 int64 float32 float64 decimal string binary date datetime timestamp".split(' ') {
-        module.set(name, type_value(&DataType::parse(name)?));
-    }
-    Ok(())
-});
+pub static TYPES: ModuleDef =
+    ModuleDef::new("odps.df.types", "The types of columns.").functions(&[TYPE_FUNCTIONS]).init(|_, module| {
+        for name in
+            "boolean int8 int16 int32 int64 float32 float64 decimal string binary date datetime timestamp".split(' ')
+        {
+            module.set(name, type_value(&DataType::parse(name)?));
+        }
+        Ok(())
+    });
 
 fn column(field: &Field) -> SchemaColumn {
     SchemaColumn::new(&field.name, type_value(&field.dtype))
@@ -73,7 +87,8 @@ pub fn schema_value(schema: &Schema) -> Value {
 
 /// With the types that a table would store.
 pub fn stored_schema(schema: &Schema) -> Value {
-    let stored = |field: &Field| SchemaColumn::new(&field.name, TypeObject::value(ColumnType::storing(&field.dtype, false)));
+    let stored =
+        |field: &Field| SchemaColumn::new(&field.name, TypeObject::value(ColumnType::storing(&field.dtype, false)));
     TableSchema::value(schema.fields().iter().map(stored).collect())
 }
 

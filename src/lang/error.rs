@@ -9,7 +9,7 @@ use super::value::Unit;
 use super::{ClassDef, Value, Vm, exc};
 use crate::base::{Site, interrupt};
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The exception object is only built if something looks at it.
 #[derive(Clone)]

@@ -8,20 +8,27 @@ use crate::lang::ClassDef;
 
 const MODULE: &str = "odps.df";
 
-pub static EXPRESSION: ClassDef = ClassDef::new(MODULE, "Expr", "What frames, sequences and scalars all have.").members(&[&running::METHODS, &saving::METHODS]);
+pub static EXPRESSION: ClassDef = ClassDef::new(MODULE, "Expr", "What frames, sequences and scalars all have.")
+    .members(&[&running::METHODS, &saving::METHODS]);
 pub static ELEMENTS: ClassDef = ClassDef::new(MODULE, "Elements", "What sequences and scalars of every type have.")
     .bases(&[&EXPRESSION])
     .members(&[&element::PROPERTIES, &element::METHODS, &combine::JOINS]);
-pub static SEQUENCE: ClassDef = ClassDef::new(MODULE, "SequenceExpr", "A column of a frame, or one computed from its columns.")
-    .bases(&[&ELEMENTS])
-    .members(&[&running::ROWS, &whole::METHODS, &reduce::METHODS, &combine::SETS]);
-pub static SCALAR: ClassDef = ClassDef::new(MODULE, "Scalar", "One value: a constant, or a reduction of a whole frame.")
-    .bases(&[&ELEMENTS])
-    .constructor(&df::SCALAR)
-    .members(&[&element::SCALAR_PROPERTIES]);
-pub static GROUPED: ClassDef = ClassDef::new(MODULE, "SequenceGroupBy", "A column of a group-by. It reduces group by group, and has the window functions.")
-    .bases(&[&ELEMENTS])
-    .members(&[&reduce::METHODS, &window::RANKS, &window::VALUES, &whole::GROUPED]);
+pub static SEQUENCE: ClassDef =
+    ClassDef::new(MODULE, "SequenceExpr", "A column of a frame, or one computed from its columns.")
+        .bases(&[&ELEMENTS])
+        .members(&[&running::ROWS, &whole::METHODS, &reduce::METHODS, &combine::SETS]);
+pub static SCALAR: ClassDef =
+    ClassDef::new(MODULE, "Scalar", "One value: a constant, or a reduction of a whole frame.")
+        .bases(&[&ELEMENTS])
+        .constructor(&df::SCALAR)
+        .members(&[&element::SCALAR_PROPERTIES]);
+pub static GROUPED: ClassDef = ClassDef::new(
+    MODULE,
+    "SequenceGroupBy",
+    "A column of a group-by. It reduces group by group, and has the window functions.",
+)
+.bases(&[&ELEMENTS])
+.members(&[&reduce::METHODS, &window::RANKS, &window::VALUES, &whole::GROUPED]);
 
 /// For each family of types: the class of its methods, and a sequence and a scalar class that have them.
 macro_rules! families {

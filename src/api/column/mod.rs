@@ -61,7 +61,9 @@ impl Column {
         }
         if let Some(frame) = value.downcast::<Frame>() {
             let plan = frame.plan();
-            let [column] = &plan.columns()[..] else { return Err(Error::type_error("expected a column or a value, not a frame of several columns")) };
+            let [column] = &plan.columns()[..] else {
+                return Err(Error::type_error("expected a column or a value, not a frame of several columns"));
+            };
             return Ok(Self::of(&plan, column.clone()));
         }
         let constant = match (infer(vm, value)?, like) {
@@ -74,7 +76,8 @@ impl Column {
 
     /// Columns and constants that must have one type. A `None` among them takes that of the others.
     pub fn operands(vm: &mut Vm, values: &[&Value]) -> Result<Vec<Self>> {
-        let typed = values.iter().find(|value| !value.is_none()).map(|value| Self::operand(vm, value, None)).transpose()?;
+        let typed =
+            values.iter().find(|value| !value.is_none()).map(|value| Self::operand(vm, value, None)).transpose()?;
         let like = typed.as_ref().map(Column::dtype).filter(|_| values.iter().any(|value| value.is_none()));
         values.iter().map(|value| Self::operand(vm, value, like)).collect()
     }
@@ -121,7 +124,11 @@ impl Column {
 
     /// With its name, which it must have.
     pub fn named(&self) -> Result<Named> {
-        let nameless = || data::Error::expression("this column has no name").hint("give it one with .rename('name')").at(self.expr.site());
+        let nameless = || {
+            data::Error::expression("this column has no name")
+                .hint("give it one with .rename('name')")
+                .at(self.expr.site())
+        };
         Ok(self.expr.clone().named(self.name.clone().ok_or_else(nameless)?))
     }
 
@@ -178,18 +185,24 @@ impl Object for Column {
         match self.dtype() {
             DataType::String => text::subscript(vm, self, key),
             DataType::List(_) | DataType::Dict(..) => self.call(vm, crate::plan::Nested::Item, &[key]),
-            other => Err(Error::type_error(format!("a column of {other} has no items")).with_hint("for its first rows, call .head(n)".to_owned())),
+            other => Err(Error::type_error(format!("a column of {other} has no items"))
+                .with_hint("for its first rows, call .head(n)".to_owned())),
         }
     }
 
     /// `a > 1 and b > 2` would silently mean `b > 2`.
     fn truth(&self, _: &mut Vm) -> Result<bool> {
-        let hint = if self.is_sequence() { "join conditions with & and |, each in brackets, and negate with ~" } else { "call .execute() for its value" };
+        let hint = if self.is_sequence() {
+            "join conditions with & and |, each in brackets, and negate with ~"
+        } else {
+            "call .execute() for its value"
+        };
         Err(Error::value_error("an expression is neither true nor false until it runs").with_hint(hint.to_owned()))
     }
 
     fn iter(&self, _: &mut Vm, _: &Value) -> Result<Value> {
-        Err(Error::type_error("an expression has no values until it runs").with_hint("loop over its .execute()".to_owned()))
+        Err(Error::type_error("an expression has no values until it runs")
+            .with_hint("loop over its .execute()".to_owned()))
     }
 
     fn is_callable(&self) -> bool {

@@ -38,12 +38,22 @@ pub const METHODS: &[M] = &[
     math!("arctanh", Arctanh, "The inverse hyperbolic tangent. Null unless between -1 and 1.", "0" => "0.0"),
     math!("radians", Radians, "Degrees as radians.", "180" => "3.141592653589793"),
     math!("degrees", Degrees, "Radians as degrees.", "3.141592653589793" => "180.0"),
-    M::new("log(base=None)", "The logarithm, natural by default. Null unless the number is positive.", log).example("Scalar(16).log(4).execute()", "2.0"),
-    M::new("round(decimals=0)", "Round to that many places, or to tens and more when negative. Halves go away from zero.", |vm, column, args| round(vm, column, args, Rounding::Nearest))
-        .example("Scalar(2.5).round().execute()", "3.0"),
-    M::new("trunc(decimals=None)", "Cut toward zero after that many places.", |vm, column, args| round(vm, column, args, Rounding::TowardZero)).example("Scalar(-2.78).trunc(1).execute()", "-2.7"),
-    M::new("to_datetime()", "Seconds since 1970 as a local time.", |vm, column, _| column.derive(vm, column.expr.cast(&DataType::Datetime), &[]))
-        .example("Scalar(1700000000).to_datetime().year.execute()", "2023"),
+    M::new("log(base=None)", "The logarithm, natural by default. Null unless the number is positive.", log)
+        .example("Scalar(16).log(4).execute()", "2.0"),
+    M::new(
+        "round(decimals=0)",
+        "Round to that many places, or to tens and more when negative. Halves go away from zero.",
+        |vm, column, args| round(vm, column, args, Rounding::Nearest),
+    )
+    .example("Scalar(2.5).round().execute()", "3.0"),
+    M::new("trunc(decimals=None)", "Cut toward zero after that many places.", |vm, column, args| {
+        round(vm, column, args, Rounding::TowardZero)
+    })
+    .example("Scalar(-2.78).trunc(1).execute()", "-2.7"),
+    M::new("to_datetime()", "Seconds since 1970 as a local time.", |vm, column, _| {
+        column.derive(vm, column.expr.cast(&DataType::Datetime), &[])
+    })
+    .example("Scalar(1700000000).to_datetime().year.execute()", "2023"),
 ];
 
 fn round(vm: &mut Vm, column: &Column, args: &Args, rounding: Rounding) -> Result<Value> {
@@ -58,5 +68,9 @@ fn log(vm: &mut Vm, column: &Column, args: &Args) -> Result<Value> {
         _ => {}
     }
     let (base, natural) = (Column::operand(vm, base, None)?, column.expr.apply(Math::Log, [])?);
-    column.derive(vm, natural.apply(Arithmetic::Divide, [&base.expr.apply(Math::Log, [])?.cast(natural.dtype())?]), &[base])
+    column.derive(
+        vm,
+        natural.apply(Arithmetic::Divide, [&base.expr.apply(Math::Log, [])?.cast(natural.dtype())?]),
+        &[base],
+    )
 }

@@ -8,7 +8,11 @@ use crate::plan::{Arithmetic, Comparison, Expr, Function, Math, Text, Time};
 
 pub fn binary(vm: &mut Vm, column: &Column, op: BinaryOp, other: &Value, reflected: bool) -> Result<Option<Value>> {
     if let (Some(offset), BinaryOp::Add | BinaryOp::Sub) = (Offset::of(other)?, op) {
-        return if op == BinaryOp::Sub && reflected { Ok(None) } else { offset.apply(vm, column, op == BinaryOp::Sub).map(Some) };
+        return if op == BinaryOp::Sub && reflected {
+            Ok(None)
+        } else {
+            offset.apply(vm, column, op == BinaryOp::Sub).map(Some)
+        };
     }
     let function: Function = match op {
         BinaryOp::Add if *column.dtype() == DataType::String => Text::Concat.into(),
@@ -26,13 +30,15 @@ pub fn binary(vm: &mut Vm, column: &Column, op: BinaryOp, other: &Value, reflect
     };
     let other = Column::operand(vm, other, Some(column.dtype()))?;
     // Text added to anything else gets the message of `+`, with its advice.
-    let function = if op == BinaryOp::Add && *other.dtype() != DataType::String { Arithmetic::Add.into() } else { function };
+    let function =
+        if op == BinaryOp::Add && *other.dtype() != DataType::String { Arithmetic::Add.into() } else { function };
     combine(vm, function, if reflected { [&other, column] } else { [column, &other] }).map(Some)
 }
 
 pub fn compare(vm: &mut Vm, column: &Column, op: CompareOp, other: &Value) -> Result<Value> {
     if other.is_none() {
-        return Err(Error::type_error("a comparison with None is never true").with_hint("use .isnull() or .notnull()".to_owned()));
+        return Err(Error::type_error("a comparison with None is never true")
+            .with_hint("use .isnull() or .notnull()".to_owned()));
     }
     let comparison = match op {
         CompareOp::Eq => Comparison::Equal,

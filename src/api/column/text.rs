@@ -36,62 +36,143 @@ pub const METHODS: &[M] = &[
     plain!("islower", Text::Is(CharClass::Lower), "Whether its letters are all in lower case.", "a1" => "True"),
     plain!("isupper", Text::Is(CharClass::Upper), "Whether its letters are all in upper case.", "Rex" => "False"),
     plain!("istitle", Text::Is(CharClass::Title), "Whether only each word's first letter is in upper case.", "Rex" => "True"),
-    M::new("strip(to_strip=None)", "Without white space, or any of those characters, at either end.", |vm, column, args| strip(vm, column, args, Ends::Both)).example("Scalar(' a ').strip().execute()", "'a'"),
-    M::new("lstrip(to_strip=None)", "As `strip`, at the start.", |vm, column, args| strip(vm, column, args, Ends::Left)).example("Scalar('007').lstrip('0').execute()", "'7'"),
-    M::new("rstrip(to_strip=None)", "As `strip`, at the end.", |vm, column, args| strip(vm, column, args, Ends::Right)).example("Scalar(' a ').rstrip().execute()", "' a'"),
-    M::new("pad(width, side='left', fillchar=' ')", "Fill up to `width` on the 'left', the 'right' or 'both' sides.", |vm, column, args| match args.get("side")? {
-        "left" => pad(vm, column, args, Ends::Left),
-        "right" => pad(vm, column, args, Ends::Right),
-        "both" => pad(vm, column, args, Ends::Both),
-        other => Err(Error::value_error(format!("side must be 'left', 'right' or 'both', not '{other}'"))),
+    M::new(
+        "strip(to_strip=None)",
+        "Without white space, or any of those characters, at either end.",
+        |vm, column, args| strip(vm, column, args, Ends::Both),
+    )
+    .example("Scalar(' a ').strip().execute()", "'a'"),
+    M::new("lstrip(to_strip=None)", "As `strip`, at the start.", |vm, column, args| {
+        strip(vm, column, args, Ends::Left)
     })
+    .example("Scalar('007').lstrip('0').execute()", "'7'"),
+    M::new("rstrip(to_strip=None)", "As `strip`, at the end.", |vm, column, args| strip(vm, column, args, Ends::Right))
+        .example("Scalar(' a ').rstrip().execute()", "' a'"),
+    M::new(
+        "pad(width, side='left', fillchar=' ')",
+        "Fill up to `width` on the 'left', the 'right' or 'both' sides.",
+        |vm, column, args| match args.get("side")? {
+            "left" => pad(vm, column, args, Ends::Left),
+            "right" => pad(vm, column, args, Ends::Right),
+            "both" => pad(vm, column, args, Ends::Both),
+            other => Err(Error::value_error(format!("side must be 'left', 'right' or 'both', not '{other}'"))),
+        },
+    )
     .example("Scalar('a').pad(3, 'both', '*').execute()", "'*a*'"),
-    M::new("ljust(width, fillchar=' ')", "Fill up to `width` on the right.", |vm, column, args| pad(vm, column, args, Ends::Right)).example("Scalar('a').ljust(3, '.').execute()", "'a..'"),
-    M::new("rjust(width, fillchar=' ')", "Fill up to `width` on the left.", |vm, column, args| pad(vm, column, args, Ends::Left)).example("Scalar('a').rjust(3).execute()", "'  a'"),
-    M::new("zfill(width)", "Fill up to `width` with zeros on the left, even of a sign.", |vm, column, args| column.call(vm, Text::Pad(Ends::Left), &[&args[0], &"0".into()])).example("Scalar('7').zfill(3).execute()", "'007'"),
-    M::new("repeat(repeats)", "That many copies.", |vm, column, args| column.call(vm, Text::Repeat, &[&args[0]])).example("Scalar('ab').repeat(2).execute()", "'abab'"),
-    M::new("startswith(pat)", "Whether it starts with that text.", |vm, column, args| column.call(vm, Text::StartsWith, &[&args[0]])).example("Scalar('Rex').startswith('R').execute()", "True"),
-    M::new("endswith(pat)", "Whether it ends with that text.", |vm, column, args| column.call(vm, Text::EndsWith, &[&args[0]])).example("Scalar('Rex').endswith('R').execute()", "False"),
-    M::new("find(sub, start=0, end=None)", "The first position of `sub` from 0, or -1.", |vm, column, args| find(vm, column, args, false)).example("Scalar('banana').find('an').execute()", "1"),
-    M::new("rfind(sub, start=0, end=None)", "The last position of `sub` from 0, or -1.", |vm, column, args| find(vm, column, args, true)).example("Scalar('banana').rfind('an').execute()", "3"),
-    M::new("get(index)", "The character at a position, or empty text past the end. `column[index]` is the same.", |vm, column, args| subscript(vm, column, &args[0])).example("Scalar('Rex').get(-1).execute()", "'x'"),
-    M::new("slice(start=None, stop=None, step=None)", "The same as `column[start:stop:step]`.", |vm, column, args| slice(vm, column, [&args[0], &args[1], &args[2]])).example("Scalar('banana').slice(1, 4).execute()", "'ana'"),
-    M::new("split(pat=None, n=-1)", "A list of the parts between separators, or of the words, after at most `n` splits.", |vm, column, args| {
-        let separator: Vec<_> = args.get::<Option<&Value>>("pat")?.map(separator).transpose()?.into_iter().collect();
-        column.call(vm, Text::Split { limit: limit(args)? }, &separator)
+    M::new("ljust(width, fillchar=' ')", "Fill up to `width` on the right.", |vm, column, args| {
+        pad(vm, column, args, Ends::Right)
     })
+    .example("Scalar('a').ljust(3, '.').execute()", "'a..'"),
+    M::new("rjust(width, fillchar=' ')", "Fill up to `width` on the left.", |vm, column, args| {
+        pad(vm, column, args, Ends::Left)
+    })
+    .example("Scalar('a').rjust(3).execute()", "'  a'"),
+    M::new("zfill(width)", "Fill up to `width` with zeros on the left, even of a sign.", |vm, column, args| {
+        column.call(vm, Text::Pad(Ends::Left), &[&args[0], &"0".into()])
+    })
+    .example("Scalar('7').zfill(3).execute()", "'007'"),
+    M::new("repeat(repeats)", "That many copies.", |vm, column, args| column.call(vm, Text::Repeat, &[&args[0]]))
+        .example("Scalar('ab').repeat(2).execute()", "'abab'"),
+    M::new("startswith(pat)", "Whether it starts with that text.", |vm, column, args| {
+        column.call(vm, Text::StartsWith, &[&args[0]])
+    })
+    .example("Scalar('Rex').startswith('R').execute()", "True"),
+    M::new("endswith(pat)", "Whether it ends with that text.", |vm, column, args| {
+        column.call(vm, Text::EndsWith, &[&args[0]])
+    })
+    .example("Scalar('Rex').endswith('R').execute()", "False"),
+    M::new("find(sub, start=0, end=None)", "The first position of `sub` from 0, or -1.", |vm, column, args| {
+        find(vm, column, args, false)
+    })
+    .example("Scalar('banana').find('an').execute()", "1"),
+    M::new("rfind(sub, start=0, end=None)", "The last position of `sub` from 0, or -1.", |vm, column, args| {
+        find(vm, column, args, true)
+    })
+    .example("Scalar('banana').rfind('an').execute()", "3"),
+    M::new(
+        "get(index)",
+        "The character at a position, or empty text past the end. `column[index]` is the same.",
+        |vm, column, args| subscript(vm, column, &args[0]),
+    )
+    .example("Scalar('Rex').get(-1).execute()", "'x'"),
+    M::new("slice(start=None, stop=None, step=None)", "The same as `column[start:stop:step]`.", |vm, column, args| {
+        slice(vm, column, [&args[0], &args[1], &args[2]])
+    })
+    .example("Scalar('banana').slice(1, 4).execute()", "'ana'"),
+    M::new(
+        "split(pat=None, n=-1)",
+        "A list of the parts between separators, or of the words, after at most `n` splits.",
+        |vm, column, args| {
+            let separator: Vec<_> =
+                args.get::<Option<&Value>>("pat")?.map(separator).transpose()?.into_iter().collect();
+            column.call(vm, Text::Split { limit: limit(args)? }, &separator)
+        },
+    )
     .example("Scalar('a/b').split('/').execute()", "['a', 'b']"),
-    M::new("todict(item_delim=',', kv_delim='=')", "A dict of the keys and values in it.", |vm, column, args| column.call(vm, Text::ToDict, &[separator(&args[0])?, separator(&args[1])?]))
-        .example("Scalar('a=1,b=2').todict()['b'].execute()", "'2'"),
-    M::new("cat(others=None, sep=None, na_rep=None)", "Join with other columns row by row, skipping their nulls. With no `others`, join all the rows' values.", cat)
-        .example("owners.name.cat(owners.owner, sep='/').head(1).values", "[['Rex/Ida']]"),
+    M::new("todict(item_delim=',', kv_delim='=')", "A dict of the keys and values in it.", |vm, column, args| {
+        column.call(vm, Text::ToDict, &[separator(&args[0])?, separator(&args[1])?])
+    })
+    .example("Scalar('a=1,b=2').todict()['b'].execute()", "'2'"),
+    M::new(
+        "cat(others=None, sep=None, na_rep=None)",
+        "Join with other columns row by row, skipping their nulls. With no `others`, join all the rows' values.",
+        cat,
+    )
+    .example("owners.name.cat(owners.owner, sep='/').head(1).values", "[['Rex/Ida']]"),
     M::new("strptime(date_format)", "Read a datetime by Python's format codes.", |vm, column, args| {
         let format: &str = args.get("date_format")?;
-        column.call(vm, Time::Parse { format: format.into(), parser: Arc::new(Strptime::new(format).map_err(Error::value_error)?) }, &[])
+        column.call(
+            vm,
+            Time::Parse { format: format.into(), parser: Arc::new(Strptime::new(format).map_err(Error::value_error)?) },
+            &[],
+        )
     })
     .example("Scalar('05/11/2019').strptime('%d/%m/%Y').month.execute()", "11"),
 ];
 
 /// The methods that take one of Python's regular expressions.
 pub const PATTERNS: &[M] = &[
-    M::new("contains(pat, case=True, flags=0, regex=True)", "Whether a pattern, or with `regex=False` plain text, occurs in it.", |vm, column, args| {
-        if is_literal(args, 0)? { column.call(vm, Text::Contains, &[args.value("pat")]) } else { column.call(vm, Text::Matches(loose_pattern(args)?), &[]) }
-    })
+    M::new(
+        "contains(pat, case=True, flags=0, regex=True)",
+        "Whether a pattern, or with `regex=False` plain text, occurs in it.",
+        |vm, column, args| {
+            if is_literal(args, 0)? {
+                column.call(vm, Text::Contains, &[args.value("pat")])
+            } else {
+                column.call(vm, Text::Matches(loose_pattern(args)?), &[])
+            }
+        },
+    )
     .example(r"Scalar('x42').contains(r'\d+').execute()", "True"),
-    M::new("count(pat=None, flags=0)", "How often a pattern occurs in it. With no pattern, the number of values that are not null.", |vm, column, args| match args.get("pat")? {
-        Some(source) => column.call(vm, Text::CountMatches(pattern(source, args.get("flags")?)?), &[]),
-        None => reduce::count(vm, args.this(), args),
-    })
+    M::new(
+        "count(pat=None, flags=0)",
+        "How often a pattern occurs in it. With no pattern, the number of values that are not null.",
+        |vm, column, args| match args.get("pat")? {
+            Some(source) => column.call(vm, Text::CountMatches(pattern(source, args.get("flags")?)?), &[]),
+            None => reduce::count(vm, args.this(), args),
+        },
+    )
     .example("Scalar('banana').count('an').execute()", "2"),
-    M::new("extract(pat, flags=0, group=0)", "The first match of a pattern, or one of its groups. Null if there is none.", |vm, column, args| {
-        let (pattern, group) = (pattern(args.get("pat")?, args.get("flags")?)?, args.value("group"));
-        let number = group.as_str().map_or_else(|| group.to().ok(), |name| pattern.group_named(name)).filter(|number| *number <= pattern.groups());
-        let group = number.ok_or_else(|| Error::index_error("the pattern has no such group"))?;
-        column.call(vm, Text::Extract { pattern, group }, &[])
-    })
+    M::new(
+        "extract(pat, flags=0, group=0)",
+        "The first match of a pattern, or one of its groups. Null if there is none.",
+        |vm, column, args| {
+            let (pattern, group) = (pattern(args.get("pat")?, args.get("flags")?)?, args.value("group"));
+            let number = group
+                .as_str()
+                .map_or_else(|| group.to().ok(), |name| pattern.group_named(name))
+                .filter(|number| *number <= pattern.groups());
+            let group = number.ok_or_else(|| Error::index_error("the pattern has no such group"))?;
+            column.call(vm, Text::Extract { pattern, group }, &[])
+        },
+    )
     .example(r"Scalar('x42').extract(r'x(\d+)', group=1).execute()", "'42'"),
-    M::new("replace(pat, repl, n=-1, case=True, flags=0, regex=True)", "Replace the first `n` matches of a pattern, or all. A single character is plain text.", replace)
-        .example(r"Scalar('x42').replace(r'\d', '#').execute()", "'x##'"),
+    M::new(
+        "replace(pat, repl, n=-1, case=True, flags=0, regex=True)",
+        "Replace the first `n` matches of a pattern, or all. A single character is plain text.",
+        replace,
+    )
+    .example(r"Scalar('x42').replace(r'\d', '#').execute()", "'x##'"),
 ];
 
 fn pattern(source: &str, flags: u32) -> Result<Arc<Pattern>> {
@@ -105,12 +186,16 @@ fn bad_pattern(source: &str, error: &PatternError) -> Error {
 /// Whether `pat` can be sought as plain text. So can one of up to `short` characters, whatever they are.
 fn is_literal(args: &Args, short: usize) -> Result<bool> {
     let plain = |text: &str| text.chars().count() <= short || regex::escape(text) == text;
-    Ok(args.get("case")? && args.get::<u32>("flags")? == 0 && (!args.get::<bool>("regex")? || args.value("pat").as_str().is_some_and(plain)))
+    Ok(args.get("case")?
+        && args.get::<u32>("flags")? == 0
+        && (!args.get::<bool>("regex")? || args.value("pat").as_str().is_some_and(plain)))
 }
 
 /// The pattern of a method that has `case` and `regex`.
 fn loose_pattern(args: &Args) -> Result<Arc<Pattern>> {
-    let source = args.get::<&str>("pat").map_err(|error| error.with_hint("to look for another column's text, pass regex=False".to_owned()))?;
+    let source = args
+        .get::<&str>("pat")
+        .map_err(|error| error.with_hint("to look for another column's text, pass regex=False".to_owned()))?;
     let flags = args.get::<u32>("flags")? | if args.get("case")? { 0 } else { flags::IGNORECASE };
     if args.get("regex")? { pattern(source, flags) } else { pattern(&regex::escape(source), flags) }
 }
@@ -149,7 +234,11 @@ fn pad(vm: &mut Vm, column: &Column, args: &Args, ends: Ends) -> Result<Value> {
 
 /// `function` of the column, `leading`, and two positions of which `None` is an open end.
 fn ranged(vm: &mut Vm, column: &Column, function: Text, leading: Option<&Value>, ends: [&Value; 2]) -> Result<Value> {
-    let others = leading.into_iter().chain(ends).map(|value| Column::operand(vm, value, Some(&DataType::Int64))).collect::<Result<Vec<_>>>()?;
+    let others = leading
+        .into_iter()
+        .chain(ends)
+        .map(|value| Column::operand(vm, value, Some(&DataType::Int64)))
+        .collect::<Result<Vec<_>>>()?;
     column.derive(vm, Expr::call(function, [column].into_iter().chain(&others).map(|part| part.expr.clone())), &others)
 }
 
@@ -167,24 +256,38 @@ fn slice(vm: &mut Vm, column: &Column, [start, stop, step]: [&Value; 3]) -> Resu
 pub fn subscript(vm: &mut Vm, column: &Column, key: &Value) -> Result<Value> {
     match key {
         Value::Slice(bounds) => slice(vm, column, [&bounds.start, &bounds.stop, &bounds.step]),
-        Value::Int(index) => slice(vm, column, [key, &(*index != -1).then(|| index.saturating_add(1)).into(), &Value::None]),
+        Value::Int(index) => {
+            slice(vm, column, [key, &(*index != -1).then(|| index.saturating_add(1)).into(), &Value::None])
+        }
         _ => {
             let index = Column::operand(vm, key, None)?;
             let not_last = index.expr.apply(Comparison::NotEqual, [&Expr::int(-1)])?;
             let stop = Expr::case(vec![(not_last, index.expr.apply(Arithmetic::Add, [&Expr::int(1)])?)], None)?;
             let character = column.expr.apply(Text::Slice { step: 1 }, [&index.expr, &stop])?;
-            column.derive(vm, Expr::case(vec![(index.expr.apply(Function::IsNull, [])?.apply(Function::Not, [])?, character)], None), &[index])
+            column.derive(
+                vm,
+                Expr::case(vec![(index.expr.apply(Function::IsNull, [])?.apply(Function::Not, [])?, character)], None),
+                &[index],
+            )
         }
     }
 }
 
 fn cat(vm: &mut Vm, column: &Column, args: &Args) -> Result<Value> {
     let Some(others) = args.get::<Option<&Value>>("others")? else { return reduce::cat(vm, args.this(), args) };
-    let others = one_or_many(others).iter().map(|other| Column::operand(vm, other, Some(&DataType::String))).collect::<Result<Vec<_>>>()?;
+    let others = one_or_many(others)
+        .iter()
+        .map(|other| Column::operand(vm, other, Some(&DataType::String)))
+        .collect::<Result<Vec<_>>>()?;
     let filler = args.get::<Option<&str>>("na_rep")?.map(Expr::text);
-    let filled = |part: &Column| filler.as_ref().map_or(Ok(part.expr.clone()), |filler| part.expr.apply(Function::Coalesce, [filler]));
+    let filled = |part: &Column| {
+        filler.as_ref().map_or(Ok(part.expr.clone()), |filler| part.expr.apply(Function::Coalesce, [filler]))
+    };
     let parts = [column].into_iter().chain(&others).map(filled).collect::<crate::data::Result<Vec<_>>>()?;
     let starts = parts[0].apply(Function::IsNull, [])?.apply(Function::Not, [])?;
-    let joined = Expr::call(Text::Join, [Expr::text(args.get::<Option<&str>>("sep")?.unwrap_or_default())].into_iter().chain(parts))?;
+    let joined = Expr::call(
+        Text::Join,
+        [Expr::text(args.get::<Option<&str>>("sep")?.unwrap_or_default())].into_iter().chain(parts),
+    )?;
     column.derive(vm, Expr::case(vec![(starts, joined)], None), &others)
 }

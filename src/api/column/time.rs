@@ -11,7 +11,8 @@ type P = Property<Column>;
 
 macro_rules! part {
     ($name:literal, $part:ident, $doc:literal => $result:literal) => {
-        P::new($name, $doc, |vm, column| column.call(vm, Time::Part(TimePart::$part), &[])).example(concat!("noon.", $name, ".execute()"), $result)
+        P::new($name, $doc, |vm, column| column.call(vm, Time::Part(TimePart::$part), &[]))
+            .example(concat!("noon.", $name, ".execute()"), $result)
     };
 }
 
@@ -28,12 +29,24 @@ pub const PROPERTIES: &[P] = &[
     part!("dayofyear", DayOfYear, "The day of the year, from 1." => "60"),
     part!("weekofyear", WeekOfYear, "The ISO week." => "9"),
     part!("week", WeekOfYear, "The same as `weekofyear`." => "9"),
-    P::new("date", "The same day at midnight.", |vm, column| column.call(vm, Time::Midnight, &[])).example("noon.date.execute()", "datetime.datetime(2024, 2, 29, 0, 0)"),
-    P::new("time", "The time of day, as text.", |vm, column| column.call(vm, Time::Format("%H:%M:%S".into()), &[])).example("noon.time.execute()", "'12:30:15'"),
-    P::new("unix_timestamp", "Seconds since 1970, reading the time in the local zone.", |vm, column| column.call(vm, Time::Epoch, &[])).example("noon.unix_timestamp.to_datetime().hour.execute()", "12"),
-    P::new("is_month_start", "Whether it is the first day of a month.", |vm, column| starts(vm, column, 0, TimePart::Day)).example("noon.is_month_start.execute()", "False"),
-    P::new("is_month_end", "Whether it is the last day of a month.", |vm, column| starts(vm, column, 1, TimePart::Day)).example("noon.is_month_end.execute()", "True"),
-    P::new("is_year_start", "Whether it is the first day of a year.", |vm, column| starts(vm, column, 0, TimePart::DayOfYear)).example("noon.is_year_start.execute()", "False"),
+    P::new("date", "The same day at midnight.", |vm, column| column.call(vm, Time::Midnight, &[]))
+        .example("noon.date.execute()", "datetime.datetime(2024, 2, 29, 0, 0)"),
+    P::new("time", "The time of day, as text.", |vm, column| column.call(vm, Time::Format("%H:%M:%S".into()), &[]))
+        .example("noon.time.execute()", "'12:30:15'"),
+    P::new("unix_timestamp", "Seconds since 1970, reading the time in the local zone.", |vm, column| {
+        column.call(vm, Time::Epoch, &[])
+    })
+    .example("noon.unix_timestamp.to_datetime().hour.execute()", "12"),
+    P::new("is_month_start", "Whether it is the first day of a month.", |vm, column| {
+        starts(vm, column, 0, TimePart::Day)
+    })
+    .example("noon.is_month_start.execute()", "False"),
+    P::new("is_month_end", "Whether it is the last day of a month.", |vm, column| starts(vm, column, 1, TimePart::Day))
+        .example("noon.is_month_end.execute()", "True"),
+    P::new("is_year_start", "Whether it is the first day of a year.", |vm, column| {
+        starts(vm, column, 0, TimePart::DayOfYear)
+    })
+    .example("noon.is_year_start.execute()", "False"),
     P::new("is_year_end", "Whether it is the last day of a year.", |vm, column| {
         let is = |part, number| column.expr.apply(Time::Part(part), [])?.apply(Comparison::Equal, [&Expr::int(number)]);
         column.derive(vm, is(TimePart::Month, 12)?.apply(crate::plan::Function::And, [&is(TimePart::Day, 31)?]), &[])
@@ -41,10 +54,11 @@ pub const PROPERTIES: &[P] = &[
     .example("noon.is_year_end.execute()", "False"),
 ];
 
-pub const METHODS: &[Method<Column>] = &[Method::<Column>::new("strftime(date_format)", "As text, by Python's format codes.", |vm, column, args| {
-    column.call(vm, Time::Format(args.get::<&str>("date_format")?.into()), &[])
-})
-.example("noon.strftime('%d %b %Y').execute()", "'29 Feb 2024'")];
+pub const METHODS: &[Method<Column>] =
+    &[Method::<Column>::new("strftime(date_format)", "As text, by Python's format codes.", |vm, column, args| {
+        column.call(vm, Time::Format(args.get::<&str>("date_format")?.into()), &[])
+    })
+    .example("noon.strftime('%d %b %Y').execute()", "'29 Feb 2024'")];
 
 /// Whether the day that is `later` days on is the first of its month or year.
 fn starts(vm: &Vm, column: &Column, later: i64, part: TimePart) -> Result<Value> {
@@ -61,7 +75,8 @@ pub struct Offset {
     count: Column,
 }
 
-static OFFSET: ClassDef = ClassDef::new("odps.df", "Offset", "A length of time to add to a datetime or subtract from it.");
+static OFFSET: ClassDef =
+    ClassDef::new("odps.df", "Offset", "A length of time to add to a datetime or subtract from it.");
 
 impl Object for Offset {
     fn class(&self) -> &'static ClassDef {
@@ -77,7 +92,9 @@ impl Offset {
         }
         let delta: TimeDelta = value.to()?;
         let (unit, count) = match delta.num_milliseconds() {
-            _ if delta.subsec_nanos() % 1_000_000 != 0 => return Err(Error::value_error("an offset must be a whole number of milliseconds")),
+            _ if delta.subsec_nanos() % 1_000_000 != 0 => {
+                return Err(Error::value_error("an offset must be a whole number of milliseconds"));
+            }
             milliseconds if milliseconds % 86_400_000 == 0 => (TimeUnit::Day, delta.num_days()),
             milliseconds => (TimeUnit::Millisecond, milliseconds),
         };
@@ -92,7 +109,11 @@ impl Offset {
     fn value(vm: &mut Vm, args: &Args, unit: TimeUnit) -> Result<Value> {
         let count = Column::operand(vm, &args[0], Some(&DataType::Int64))?;
         if !count.dtype().is_integer() {
-            return Err(Error::type_error(format!("{}() takes an integer, not {}", args.function_name(), count.dtype())));
+            return Err(Error::type_error(format!(
+                "{}() takes an integer, not {}",
+                args.function_name(),
+                count.dtype()
+            )));
         }
         Ok(Value::object(Self { unit, count }))
     }

@@ -13,8 +13,10 @@ type M = Method<Value>;
 
 macro_rules! rank {
     ($name:literal, $function:ident, $doc:literal => $result:literal) => {
-        M::new(concat!($name, "(sort=None, ascending=True)"), $doc, |vm, this, args| rank(vm, this, args, WindowFunction::$function))
-            .example(concat!("pets.groupby('kind').", $name, "('age').tolist().execute()"), $result)
+        M::new(concat!($name, "(sort=None, ascending=True)"), $doc, |vm, this, args| {
+            rank(vm, this, args, WindowFunction::$function)
+        })
+        .example(concat!("pets.groupby('kind').", $name, "('age').tolist().execute()"), $result)
     };
 }
 
@@ -25,19 +27,27 @@ pub const RANKS: &[M] = &[
     rank!("dense_rank", DenseRank, "As `rank`, with no gaps after ties." => "[1, 1, 1, 2]"),
     rank!("percent_rank", PercentRank, "The rank, scaled to run from 0 to 1." => "[0.0, 0.0, 0.0, 1.0]"),
     rank!("cume_dist", CumeDist, "The share of the group's rows that come no later." => "[0.5, 1.0, 1.0, 1.0]"),
-    M::new("qcut(bins, labels=False, sort=None, ascending=True)", "Which of `bins` equal parts of the group holds the row, from 0.", |vm, this, args| {
-        if vm.truth(args.value("labels"))? {
-            return Err(Error::value_error("qcut() numbers its bins and takes no labels"));
-        }
-        rank(vm, this, args, WindowFunction::Tile(args.get::<usize>("bins")? as u64))
-    })
+    M::new(
+        "qcut(bins, labels=False, sort=None, ascending=True)",
+        "Which of `bins` equal parts of the group holds the row, from 0.",
+        |vm, this, args| {
+            if vm.truth(args.value("labels"))? {
+                return Err(Error::value_error("qcut() numbers its bins and takes no labels"));
+            }
+            rank(vm, this, args, WindowFunction::Tile(args.get::<usize>("bins")? as u64))
+        },
+    )
     .example("pets.groupby('kind').qcut(2, sort='age').tolist().execute()", "[0, 0, 0, 1]"),
 ];
 
 macro_rules! running {
     ($name:literal, $suffix:literal, $reduction:expr, $doc:literal => $result:literal) => {
-        M::new(concat!($name, "(sort=None, ascending=True, unique=False, preceding=None, following=None)"), $doc, |vm, this, args| running(vm, this, args, $reduction, $suffix))
-            .example(concat!("pets.groupby('kind').age.", $name, "(sort='age').tolist().execute()"), $result)
+        M::new(
+            concat!($name, "(sort=None, ascending=True, unique=False, preceding=None, following=None)"),
+            $doc,
+            |vm, this, args| running(vm, this, args, $reduction, $suffix),
+        )
+        .example(concat!("pets.groupby('kind').age.", $name, "(sort='age').tolist().execute()"), $result)
     };
 }
 
@@ -49,15 +59,26 @@ pub const VALUES: &[M] = &[
     running!("cummean", "mean", Reduction::Mean, "As `cumsum`, for the mean." => "[3.0, 7.0, 1.0, 4.0]"),
     running!("cummedian", "median", Reduction::Quantile(0.5), "As `cumsum`, for the median." => "[3.0, 7.0, 1.0, 4.0]"),
     running!("cumstd", "std", Reduction::Std { ddof: 0 }, "As `cumsum`, for the population's standard deviation." => "[0.0, 0.0, 0.0, 1.0]"),
-    M::new("lag(offset, default=None, sort=None, ascending=True)", "The value that many rows earlier in the group, or `default` if there is no such row.", |vm, this, args| shift(vm, this, args, -1))
-        .example("pets.groupby('kind').age.lag(1).execute().age", "[None, None, None, 3]"),
-    M::new("lead(offset, default=None, sort=None, ascending=True)", "As `lag`, for a later row.", |vm, this, args| shift(vm, this, args, 1))
-        .example("pets.groupby('kind').age.lead(1, default=0).tolist().execute()", "[5, 0, 0, 0]"),
-    M::new("nth_value(nth, skip_nulls=False, sort=None, ascending=True)", "The value at that position from 0, among the group's rows so far.", |vm, this, args| {
-        let function = WindowFunction::Nth { position: args.get::<usize>("nth")? as u64, skip_nulls: args.get("skip_nulls")? };
-        let (window, column) = (Window::of(vm, this, args)?, this.to::<&Column>()?);
-        window.apply(vm, function, vec![column.expr.clone()], column.name.clone())
+    M::new(
+        "lag(offset, default=None, sort=None, ascending=True)",
+        "The value that many rows earlier in the group, or `default` if there is no such row.",
+        |vm, this, args| shift(vm, this, args, -1),
+    )
+    .example("pets.groupby('kind').age.lag(1).execute().age", "[None, None, None, 3]"),
+    M::new("lead(offset, default=None, sort=None, ascending=True)", "As `lag`, for a later row.", |vm, this, args| {
+        shift(vm, this, args, 1)
     })
+    .example("pets.groupby('kind').age.lead(1, default=0).tolist().execute()", "[5, 0, 0, 0]"),
+    M::new(
+        "nth_value(nth, skip_nulls=False, sort=None, ascending=True)",
+        "The value at that position from 0, among the group's rows so far.",
+        |vm, this, args| {
+            let function =
+                WindowFunction::Nth { position: args.get::<usize>("nth")? as u64, skip_nulls: args.get("skip_nulls")? };
+            let (window, column) = (Window::of(vm, this, args)?, this.to::<&Column>()?);
+            window.apply(vm, function, vec![column.expr.clone()], column.name.clone())
+        },
+    )
     .example("pets.groupby('kind').age.nth_value(0, sort='age').tolist().execute()", "[3, 7, 1, 3]"),
 ];
 
@@ -84,8 +105,14 @@ impl<'a> Window<'a> {
     fn ordered(vm: &mut Vm, this: &'a Value, args: &Args) -> Result<Self> {
         let mut window = Self::of(vm, this, args)?;
         if window.order.is_empty() {
-            let unsorted = || Error::value_error(format!("{}() needs an order", args.function_name())).with_hint("pass sort=, or call .sort() on the groups".to_owned());
-            window.order.push(SortKey { expr: this.downcast::<Column>().ok_or_else(unsorted)?.expr.clone(), descending: !args.get::<bool>("ascending")? });
+            let unsorted = || {
+                Error::value_error(format!("{}() needs an order", args.function_name()))
+                    .with_hint("pass sort=, or call .sort() on the groups".to_owned())
+            };
+            window.order.push(SortKey {
+                expr: this.downcast::<Column>().ok_or_else(unsorted)?.expr.clone(),
+                descending: !args.get::<bool>("ascending")?,
+            });
         }
         Ok(window)
     }
@@ -103,7 +130,10 @@ fn rank(vm: &mut Vm, this: &Value, args: &Args, function: WindowFunction) -> Res
 
 fn shift(vm: &mut Vm, this: &Value, args: &Args, direction: i64) -> Result<Value> {
     let column = this.to::<&Column>()?;
-    let default = args.get::<Option<&Value>>("default")?.map(|default| Column::operand(vm, default, Some(column.dtype()))).transpose()?;
+    let default = args
+        .get::<Option<&Value>>("default")?
+        .map(|default| Column::operand(vm, default, Some(column.dtype())))
+        .transpose()?;
     let values = [column].into_iter().chain(&default).map(|value| value.expr.clone()).collect();
     let function = WindowFunction::Shift(args.get::<i64>("offset")?.saturating_mul(direction));
     Window::ordered(vm, this, args)?.apply(vm, function, values, column.name.clone())
@@ -111,9 +141,14 @@ fn shift(vm: &mut Vm, this: &Value, args: &Args, direction: i64) -> Result<Value
 
 fn running(vm: &mut Vm, this: &Value, args: &Args, reduction: Reduction, suffix: &str) -> Result<Value> {
     let (window, column) = (Window::of(vm, this, args)?, this.to::<&Column>()?);
-    let distances = |name| args.get::<Option<&Value>>(name)?.map_or(Ok(Vec::new()), |given| {
-        crate::api::frame::fields::one_or_many(given).iter().map(|rows| Ok(i64::from(rows.to::<u32>()?))).collect::<Result<Vec<_>>>()
-    });
+    let distances = |name| {
+        args.get::<Option<&Value>>(name)?.map_or(Ok(Vec::new()), |given| {
+            crate::api::frame::fields::one_or_many(given)
+                .iter()
+                .map(|rows| Ok(i64::from(rows.to::<u32>()?)))
+                .collect::<Result<Vec<_>>>()
+        })
+    };
     let between = |start, end| Frame { start: Some(start), end: Some(end) };
     let frame = match (&distances("preceding")?[..], &distances("following")?[..]) {
         ([], []) if window.order.is_empty() => Frame::WHOLE,
@@ -123,7 +158,11 @@ fn running(vm: &mut Vm, this: &Value, args: &Args, reduction: Reduction, suffix:
         ([before], [after]) => between(-before, *after),
         ([first, last], []) => between(-first, -last),
         ([], [first, last]) => between(*first, *last),
-        _ => return Err(Error::value_error("give preceding and following as numbers of rows, or just one of them as a pair")),
+        _ => {
+            return Err(Error::value_error(
+                "give preceding and following as numbers of rows, or just one of them as a pair",
+            ));
+        }
     };
     let value = countable(&reduction, &column.expr)?;
     let name = column.name.as_ref().map(|name| format!("{name}_{suffix}").into());

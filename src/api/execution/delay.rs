@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::future::Future;
 use super::seconds;
-use crate::lang::{ClassDef, Error, Function, Method, Object, Result, Value, Vm, Args};
+use crate::lang::{Args, ClassDef, Error, Function, Method, Object, Result, Value, Vm};
 
 #[derive(Default)]
 pub struct Delay(RefCell<Vec<Future>>);
@@ -15,7 +15,8 @@ impl Delay {
     }
 
     fn execute(&self, vm: &mut Vm, args: &Args) -> Result<Value> {
-        let (parallel, timeout, in_background) = (args.get("n_parallel")?, seconds(args.value("timeout"))?, args.get::<bool>("async_")?);
+        let (parallel, timeout, in_background) =
+            (args.get("n_parallel")?, seconds(args.value("timeout"))?, args.get::<bool>("async_")?);
         if parallel == 0 {
             return Err(Error::value_error("n_parallel must be at least 1"));
         }
@@ -26,16 +27,20 @@ impl Delay {
     }
 }
 
-pub static DELAY: ClassDef = ClassDef::new("odps.df", "Delay", "Gathers the calls that are given `delay=`, to run them together.")
-    .constructor(&Function::new("Delay()", "An empty batch of calls.", |_, _| Ok(Value::object(Delay::default()))))
-    .members(&[&METHODS]);
+pub static DELAY: ClassDef =
+    ClassDef::new("odps.df", "Delay", "Gathers the calls that are given `delay=`, to run them together.")
+        .constructor(&Function::new("Delay()", "An empty batch of calls.", |_, _| Ok(Value::object(Delay::default()))))
+        .members(&[&METHODS]);
 
 const METHODS: &[Method<Delay>] = &[Method::<Delay>::new(
     "execute(ui=None, async_=False, n_parallel=1, timeout=None, close_and_notify=True)",
     "Run the gathered calls, `n_parallel` at a time. Work that they share is done once.",
     |vm, delay, args| delay.execute(vm, args),
 )
-.example("[batch := Delay(), total := pets.age.sum().execute(delay=batch), batch.execute(), total.result()][-1]", "16")];
+.example(
+    "[batch := Delay(), total := pets.age.sum().execute(delay=batch), batch.execute(), total.result()][-1]",
+    "16",
+)];
 
 impl Object for Delay {
     fn class(&self) -> &'static ClassDef {

@@ -16,7 +16,11 @@ type Finish = Box<dyn FnOnce(&mut Vm, Outcome) -> Result<Value>>;
 pub struct Future(Rc<Promise>);
 
 enum Promise {
-    One { job: Job, record: Record, result: RefCell<Pending> },
+    One {
+        job: Job,
+        record: Record,
+        result: RefCell<Pending>,
+    },
     /// Done when all these are. Its result is `None`.
     All(Vec<Future>),
 }
@@ -36,7 +40,11 @@ pub fn finish_background_writes(vm: &mut Vm) -> Result<()> {
 }
 
 impl Future {
-    pub(super) fn new(job: Job, record: Record, finish: impl FnOnce(&mut Vm, Outcome) -> Result<Value> + 'static) -> Self {
+    pub(super) fn new(
+        job: Job,
+        record: Record,
+        finish: impl FnOnce(&mut Vm, Outcome) -> Result<Value> + 'static,
+    ) -> Self {
         Self(Rc::new(Promise::One { job, record, result: RefCell::new(Pending::Waiting(Box::new(finish))) }))
     }
 
@@ -61,7 +69,11 @@ impl Future {
     pub(super) fn detach(self, vm: &mut Vm, grace: Option<Duration>) -> Result<Value> {
         let writes = vm.state_or_default::<BackgroundWrites>();
         writes.0.borrow_mut().retain(Future::is_unseen);
-        writes.0.borrow_mut().extend(self.parts().into_iter().filter(|part| part.jobs().iter().any(|job| !matches!(job.task(), Task::Collect(_)))));
+        writes.0.borrow_mut().extend(
+            self.parts()
+                .into_iter()
+                .filter(|part| part.jobs().iter().any(|job| !matches!(job.task(), Task::Collect(_)))),
+        );
         if grace.is_some() {
             self.wait(vm, grace)?;
         }
@@ -95,7 +107,8 @@ impl Future {
     fn wait(&self, vm: &mut Vm, timeout: Option<Duration>) -> Result<bool> {
         let (jobs, session) = (self.jobs(), Session::of(vm));
         if timeout.is_none() && jobs.iter().any(Job::is_held_back) {
-            return Err(Error::runtime_error("this future belongs to a Delay that has not been executed").with_hint("call the Delay's execute() first".to_owned()));
+            return Err(Error::runtime_error("this future belongs to a Delay that has not been executed")
+                .with_hint("call the Delay's execute() first".to_owned()));
         }
         if session.watcher.is_some() {
             vm.flush()?;
@@ -107,10 +120,15 @@ impl Future {
 
     fn result(&self, vm: &mut Vm, timeout: Option<Duration>) -> Result<Value> {
         if !self.wait(vm, timeout)? {
-            return Err(Error::new(&exc::TIMEOUT_ERROR, format!("no result within {} s", timeout.unwrap_or_default().as_secs_f64())));
+            return Err(Error::new(
+                &exc::TIMEOUT_ERROR,
+                format!("no result within {} s", timeout.unwrap_or_default().as_secs_f64()),
+            ));
         }
         let (job, record, result) = match &*self.0 {
-            Promise::All(parts) => return parts.iter().try_for_each(|part| part.result(vm, None).map(drop)).map(|()| Value::None),
+            Promise::All(parts) => {
+                return parts.iter().try_for_each(|part| part.result(vm, None).map(drop)).map(|()| Value::None);
+            }
             Promise::One { job, record, result } => (job, record, result),
         };
         let taken = match (result.replace(Pending::Taken(Ok(Value::None))), job.outcome()) {
@@ -126,31 +144,46 @@ impl Future {
     }
 }
 
-static CANCELLED_ERROR: ClassDef = ClassDef::new("concurrent.futures", "CancelledError", "The future was cancelled.").bases(&[&exc::EXCEPTION]);
+static CANCELLED_ERROR: ClassDef =
+    ClassDef::new("concurrent.futures", "CancelledError", "The future was cancelled.").bases(&[&exc::EXCEPTION]);
 
-pub static FUTURE: ClassDef = ClassDef::new("concurrent.futures", "Future", "The result of a call made with `async_=True` or `delay=`.").members(&[&METHODS]);
+pub static FUTURE: ClassDef =
+    ClassDef::new("concurrent.futures", "Future", "The result of a call made with `async_=True` or `delay=`.")
+        .members(&[&METHODS]);
 
 const METHODS: &[Method<Future>] = &[
-    Method::<Future>::new("result(timeout=None)", "Wait for the result, raising the query's error if it failed.", |vm, future, args| future.result(vm, seconds(args.value("timeout"))?))
-        .example("pets.count().execute(async_=True).result()", "4"),
-    Method::<Future>::new("exception(timeout=None)", "Wait, and give the query's error, or None if it succeeded.", |vm, future, args| {
-        match future.result(vm, seconds(args.value("timeout"))?) {
+    Method::<Future>::new(
+        "result(timeout=None)",
+        "Wait for the result, raising the query's error if it failed.",
+        |vm, future, args| future.result(vm, seconds(args.value("timeout"))?),
+    )
+    .example("pets.count().execute(async_=True).result()", "4"),
+    Method::<Future>::new(
+        "exception(timeout=None)",
+        "Wait, and give the query's error, or None if it succeeded.",
+        |vm, future, args| match future.result(vm, seconds(args.value("timeout"))?) {
             Err(error) if future.is_done() && !error.is(&exc::KEYBOARD_INTERRUPT) => Ok(error.exception()),
             other => other.map(|_| Value::None),
-        }
-    })
+        },
+    )
     .example("pets.count().execute(async_=True).exception()", "None"),
-    Method::<Future>::new("done()", "Whether it has finished, failed or been cancelled.", |_, future, _| Ok(future.is_done().into()))
-        .example("pets.count().execute(delay=Delay()).done()", "False"),
-    Method::<Future>::new("running()", "Whether it is running now.", |_, future, _| Ok(future.jobs().iter().any(Job::is_running).into()))
-        .example("pets.count().execute(delay=Delay()).running()", "False"),
+    Method::<Future>::new("done()", "Whether it has finished, failed or been cancelled.", |_, future, _| {
+        Ok(future.is_done().into())
+    })
+    .example("pets.count().execute(delay=Delay()).done()", "False"),
+    Method::<Future>::new("running()", "Whether it is running now.", |_, future, _| {
+        Ok(future.jobs().iter().any(Job::is_running).into())
+    })
+    .example("pets.count().execute(delay=Delay()).running()", "False"),
     Method::<Future>::new("cancel()", "Stop it, even while it runs. False if it had finished.", |_, future, _| {
         future.jobs().iter().for_each(Job::cancel);
         Ok(future.jobs().iter().any(Job::is_cancelled).into())
     })
     .example("pets.count().execute(delay=Delay()).cancel()", "True"),
-    Method::<Future>::new("cancelled()", "Whether it was cancelled.", |_, future, _| Ok(future.jobs().iter().any(Job::is_cancelled).into()))
-        .example("pets.count().execute(delay=Delay()).cancelled()", "False"),
+    Method::<Future>::new("cancelled()", "Whether it was cancelled.", |_, future, _| {
+        Ok(future.jobs().iter().any(Job::is_cancelled).into())
+    })
+    .example("pets.count().execute(delay=Delay()).cancelled()", "False"),
 ];
 
 impl Object for Future {

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 pub use self::delay::DELAY;
 use self::delay::Delay;
-pub use self::future::{FUTURE, finish_background_writes};
 use self::future::Future;
+pub use self::future::{FUTURE, finish_background_writes};
 use self::record::Record;
 use super::session::Session;
 use crate::base::did_you_mean;
@@ -20,7 +20,17 @@ use crate::plan::Plan;
 
 const STRICT_MODE: &str = "odps.sql.udf.strict.mode";
 /// They tune a server, or PyODPS's own progress display.
-const WITHOUT_EFFECT: [&str; 9] = ["close_and_notify", "image", "libraries", "n_parallel", "priority", "quota_name", "running_cluster", "ui", "use_tunnel"];
+const WITHOUT_EFFECT: [&str; 9] = [
+    "close_and_notify",
+    "image",
+    "libraries",
+    "n_parallel",
+    "priority",
+    "quota_name",
+    "running_cluster",
+    "ui",
+    "use_tunnel",
+];
 
 #[derive(Default)]
 struct Controls {
@@ -44,8 +54,11 @@ impl Controls {
                 "hints" => controls.add_hints(vm, value)?,
                 name if WITHOUT_EFFECT.contains(&name) => controls.hints.push((name.to_owned(), vm.str(value)?)),
                 name => {
-                    let hint = did_you_mean(name, ["async_", "timeout", "delay", "hints"].iter().chain(&WITHOUT_EFFECT));
-                    return Err(Error::type_error(format!("got an unexpected keyword argument '{name}'")).with_hint(hint));
+                    let hint =
+                        did_you_mean(name, ["async_", "timeout", "delay", "hints"].iter().chain(&WITHOUT_EFFECT));
+                    return Err(
+                        Error::type_error(format!("got an unexpected keyword argument '{name}'")).with_hint(hint)
+                    );
                 }
             }
         }
@@ -80,7 +93,12 @@ fn seconds(value: &Value) -> Result<Option<Duration>> {
 }
 
 /// Runs `task` as `keywords` say. The result is what `finish` makes of the outcome, or a future of that.
-pub fn submit(vm: &mut Vm, task: Task, keywords: &[(Str, Value)], finish: impl FnOnce(&mut Vm, Outcome) -> Result<Value> + 'static) -> Result<Value> {
+pub fn submit(
+    vm: &mut Vm,
+    task: Task,
+    keywords: &[(Str, Value)],
+    finish: impl FnOnce(&mut Vm, Outcome) -> Result<Value> + 'static,
+) -> Result<Value> {
     let controls = Controls::read(vm, keywords)?;
     let job = prepare(vm, task, &controls)?;
     let future = Future::new(job, Record::new(&controls), finish);
@@ -98,7 +116,12 @@ pub fn collect(vm: &mut Vm, plan: &Plan) -> Result<Batch> {
 }
 
 /// As [`submit`], for a plan's rows.
-pub fn fetch(vm: &mut Vm, plan: Plan, keywords: &[(Str, Value)], finish: impl FnOnce(&mut Vm, Batch) -> Result<Value> + 'static) -> Result<Value> {
+pub fn fetch(
+    vm: &mut Vm,
+    plan: Plan,
+    keywords: &[(Str, Value)],
+    finish: impl FnOnce(&mut Vm, Batch) -> Result<Value> + 'static,
+) -> Result<Value> {
     submit(vm, Task::Collect(plan), keywords, |vm, outcome| match outcome {
         Outcome::Rows(rows) => finish(vm, rows),
         Outcome::Written => Ok(Value::None),

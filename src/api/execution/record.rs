@@ -37,15 +37,22 @@ impl Record {
             Task::WriteTable(_, request) => format!("Writes to: {}\n", request.table),
             Task::WriteFile(..) => "Writes to a file\n".into(),
         };
-        let hints: String = self.hints.iter().map(|(name, value)| format!("Hint: {name} = {}\n", if is_secret(name) { "(hidden)" } else { value })).collect();
-        let ignored: String = session.options.ignored().iter().map(|name| format!("Without effect here: options.{name}\n")).collect();
+        let hints: String = self
+            .hints
+            .iter()
+            .map(|(name, value)| format!("Hint: {name} = {}\n", if is_secret(name) { "(hidden)" } else { value }))
+            .collect();
+        let ignored: String =
+            session.options.ignored().iter().map(|name| format!("Without effect here: options.{name}\n")).collect();
         let steps = session.engine.explain(plan, job.options()).unwrap_or_else(|error| error.message);
         let text = format!("{sql}\n\n{steps}\n\n{target}{hints}{ignored}");
         let folder = session.warehouse.folder().join("runs");
         let path = create(&folder, &text).map_err(|error| Error::os(&error, folder.to_str()))?;
 
         let id = path.file_stem().unwrap_or_default().to_string_lossy();
-        for message in [format!("Sql compiled:\n{sql}"), format!("Instance ID: {id}"), format!("  Log view: {}", path.display())] {
+        for message in
+            [format!("Sql compiled:\n{sql}"), format!("Instance ID: {id}"), format!("  Log view: {}", path.display())]
+        {
             match session.option("verbose_log") {
                 log if log.is_none() => vm.write(Stream::Err, &(message + "\n"))?,
                 log => drop(vm.call(&log, &[message.into()])?),
@@ -59,7 +66,10 @@ impl Record {
         let Some(path) = self.path.get() else { return };
         let status = failure.map_or_else(|| "Succeeded".into(), |error| format!("Failed ({error})"));
         // The result matters more than the last line of its log.
-        let _ = fs::File::options().append(true).open(path).and_then(|mut file| writeln!(file, "{status} in {:.3} s", job.elapsed().as_secs_f64()));
+        let _ = fs::File::options()
+            .append(true)
+            .open(path)
+            .and_then(|mut file| writeln!(file, "{status} in {:.3} s", job.elapsed().as_secs_f64()));
     }
 }
 
@@ -71,7 +81,11 @@ fn is_secret(hint: &str) -> bool {
 fn create(folder: &Path, text: &str) -> std::io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     for entry in fs::read_dir(folder)?.flatten() {
-        if entry.metadata().and_then(|file| file.modified()).is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
+        if entry
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR))
+        {
             let _ = fs::remove_file(entry.path());
         }
     }

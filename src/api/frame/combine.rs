@@ -12,9 +12,14 @@ type M = Method<Value>;
 
 macro_rules! outer_join {
     ($name:literal, $kind:ident, $doc:literal => $result:literal) => {
-        M::new(concat!($name, "(right, on=None, suffixes=('_x', '_y'), mapjoin=False, merge_columns=None, skewjoin=False)"), $doc, |vm, this, args| {
-            join(vm, this, args, JoinKind::$kind, merged(args.value("merge_columns"))?)
-        })
+        M::new(
+            concat!(
+                $name,
+                "(right, on=None, suffixes=('_x', '_y'), mapjoin=False, merge_columns=None, skewjoin=False)"
+            ),
+            $doc,
+            |vm, this, args| join(vm, this, args, JoinKind::$kind, merged(args.value("merge_columns"))?),
+        )
         .example(concat!("pets.", $name, "(owners, merge_columns=True).execute().name"), $result)
     };
 }
@@ -59,7 +64,8 @@ fn kind(args: &Args) -> Result<JoinKind> {
 }
 
 fn options(args: &Args, kind: JoinKind) -> Result<JoinOptions> {
-    let suffixes = args.get::<Vec<String>>("suffixes")?.try_into().map_err(|_| Error::value_error("suffixes must be a pair"))?;
+    let suffixes =
+        args.get::<Vec<String>>("suffixes")?.try_into().map_err(|_| Error::value_error("suffixes must be a pair"))?;
     Ok(JoinOptions { suffixes, ..JoinOptions::new(kind) })
 }
 
@@ -73,13 +79,23 @@ fn merged(given: &Value) -> Result<Vec<(Option<String>, KeyChoice)>> {
     let bad_choice = || Error::value_error("in merge_columns a key is taken from 'left', 'right' or 'auto'");
     match given.native() {
         Value::None | Value::Bool(false) => Ok(Vec::new()),
-        Value::Dict(choices) => choices.items().iter().map(|(name, side)| Ok((Some(name.to()?), choice(side).ok_or_else(bad_choice)?))).collect(),
+        Value::Dict(choices) => choices
+            .items()
+            .iter()
+            .map(|(name, side)| Ok((Some(name.to()?), choice(side).ok_or_else(bad_choice)?)))
+            .collect(),
         _ if let Some(for_all) = choice(given) => Ok(vec![(None, for_all)]),
         _ => one_or_many(given).iter().map(|name| Ok((Some(name.to()?), KeyChoice::Either))).collect(),
     }
 }
 
-fn join(vm: &mut Vm, this: &Value, args: &Args, kind: JoinKind, merged: Vec<(Option<String>, KeyChoice)>) -> Result<Value> {
+fn join(
+    vm: &mut Vm,
+    this: &Value,
+    args: &Args,
+    kind: JoinKind,
+    merged: Vec<(Option<String>, KeyChoice)>,
+) -> Result<Value> {
     let options = JoinOptions { broadcast: args.get("mapjoin")?, merged, ..options(args, kind)? };
     joined(vm, this, args.value("right"), args.value("on"), &options)
 }
@@ -89,18 +105,25 @@ fn merge(vm: &mut Vm, this: &Value, args: &Args) -> Result<Value> {
     let on = match (args.value("left_on").is_none(), args.value("right_on").is_none()) {
         (true, true) if args.value("on").is_none() => Value::None,
         (true, true) => Value::list(one_or_many(args.value("on"))),
-        (false, false) if left_keys.len() == right_keys.len() => Value::list(left_keys.into_iter().zip(right_keys).map(|(a, b)| Value::tuple([a, b])).collect()),
+        (false, false) if left_keys.len() == right_keys.len() => {
+            Value::list(left_keys.into_iter().zip(right_keys).map(|(a, b)| Value::tuple([a, b])).collect())
+        }
         _ => return Err(Error::value_error("left_on and right_on must name as many keys as each other")),
     };
-    let options = JoinOptions { broadcast: args.get::<&str>("how")? == "cross", merged: vec![(None, KeyChoice::Either)], ..options(args, kind(args)?)? };
+    let options = JoinOptions {
+        broadcast: args.get::<&str>("how")? == "cross",
+        merged: vec![(None, KeyChoice::Either)],
+        ..options(args, kind(args)?)?
+    };
     joined(vm, this, args.value("right"), &on, &options)
 }
 
 fn joined(vm: &mut Vm, left: &Value, right: &Value, on: &Value, options: &JoinOptions) -> Result<Value> {
-    let (left, mut right) = (plan_of(vm, left)?, plan_of(vm, right)?);
+    let (left, mut right) = (plan_of(left)?, plan_of(right)?);
     let is_function = |term: &Value| term.is_callable() && term.downcast::<Column>().is_none();
     // One tuple is a pair of keys; only a list holds several terms.
-    let mut terms = if matches!(on, Value::Tuple(pair) if pair.len() == 2) { vec![on.clone()] } else { one_or_many(on) };
+    let mut terms =
+        if matches!(on, Value::Tuple(pair) if pair.len() == 2) { vec![on.clone()] } else { one_or_many(on) };
     if left == right && terms.iter().any(is_function) {
         right = right.view()?;
     }
@@ -109,14 +132,22 @@ fn joined(vm: &mut Vm, left: &Value, right: &Value, on: &Value, options: &JoinOp
     }
     let mut conditions = Vec::new();
     while let Some(term) = terms.pop() {
-        let key = |vm: &mut Vm, plan: &Plan, key: &Value| super::fields::column(vm, plan, key).map(|column| column.expr);
+        let key =
+            |vm: &mut Vm, plan: &Plan, key: &Value| super::fields::column(vm, plan, key).map(|column| column.expr);
         match term.native() {
             _ if is_function(&term) => {
                 let sides = [Frame::value(vm, left.clone())?, Frame::value(vm, right.clone())?];
-                conditions.extend(one_or_many(&vm.call(&term, &sides)?).iter().map(|condition| Ok(condition.to::<&Column>()?.expr.clone())).collect::<Result<Vec<Expr>>>()?);
+                conditions.extend(
+                    one_or_many(&vm.call(&term, &sides)?)
+                        .iter()
+                        .map(|condition| Ok(condition.to::<&Column>()?.expr.clone()))
+                        .collect::<Result<Vec<Expr>>>()?,
+                );
             }
             Value::Str(_) => terms.push(Value::tuple([term.clone(), term.clone()])),
-            Value::Tuple(pair) if pair.len() == 2 => conditions.push(key(vm, &left, &pair[0])?.apply(Comparison::Equal, [&key(vm, &right, &pair[1])?])?),
+            Value::Tuple(pair) if pair.len() == 2 => {
+                conditions.push(key(vm, &left, &pair[0])?.apply(Comparison::Equal, [&key(vm, &right, &pair[1])?])?)
+            }
             _ => conditions.push(term.to::<&Column>()?.expr.clone()),
         }
     }
@@ -133,7 +164,8 @@ fn natural_keys(left: &Plan, right: &Plan) -> Result<Vec<Value>> {
     match (shared_names(left, right), left.schema().fields(), right.schema().fields()) {
         (shared, ..) if !shared.is_empty() => Ok(shared.into_iter().map(Value::from).collect()),
         (_, [ours], [theirs]) => Ok(vec![Value::tuple([(&*ours.name).into(), (&*theirs.name).into()])]),
-        _ => Err(Error::value_error("the frames share no column to join on").with_hint("pass on=, or mapjoin=True to pair every row with every row".to_owned())),
+        _ => Err(Error::value_error("the frames share no column to join on")
+            .with_hint("pass on=, or mapjoin=True to pair every row with every row".to_owned())),
     }
 }
 
@@ -146,32 +178,39 @@ pub fn concat(first: &Plan, others: &[Plan], axis: i64) -> Result<Plan> {
 }
 
 /// The other operands. A sequence takes the name of the one that it is combined with.
-fn operands(vm: &Vm, this: &Value, others: &[Value]) -> Result<Vec<Plan>> {
+fn operands(this: &Value, others: &[Value]) -> Result<Vec<Plan>> {
     let plan = |other: &Value| match (this.downcast::<Column>(), other.downcast::<Column>()) {
         (Some(ours), Some(theirs)) => Column { name: ours.name.clone(), ..theirs.clone() }.plan(),
-        _ => plan_of(vm, other),
+        _ => plan_of(other),
     };
     others.iter().flat_map(one_or_many).map(|other| plan(&other)).collect()
 }
 
 fn stack(vm: &mut Vm, this: &Value, args: &Args, axis: i64) -> Result<Value> {
-    let others = operands(vm, if axis == 0 { this } else { &Value::None }, &[args[0].clone()])?;
-    let stacked = concat(&plan_of(vm, this)?, &others, axis)?;
+    let others = operands(if axis == 0 { this } else { &Value::None }, &[args[0].clone()])?;
+    let stacked = concat(&plan_of(this)?, &others, axis)?;
     Frame::value(vm, if args.get("distinct")? { stacked.distinct(stacked.columns())? } else { stacked })
 }
 
 fn combine(vm: &mut Vm, this: &Value, args: &Args, kind: JoinKind) -> Result<Value> {
     let distinct = args.get("distinct")?;
-    Frame::value(vm, operands(vm, this, args.rest())?.iter().try_fold(plan_of(vm, this)?, |left, right| sets::combine(&left, right, kind, distinct))?)
+    Frame::value(
+        vm,
+        operands(this, args.rest())?
+            .iter()
+            .try_fold(plan_of(this)?, |left, right| sets::combine(&left, right, kind, distinct))?,
+    )
 }
 
 fn drop(vm: &mut Vm, this: &Value, args: &Args) -> Result<Value> {
-    let (plan, data) = (plan_of(vm, this)?, args.value("data"));
+    let (plan, data) = (plan_of(this)?, args.value("data"));
     if args.get::<i64>("axis")? == 1 {
-        let names = data.downcast::<Frame>().map_or_else(|| data.clone(), |frame| crate::api::schema::names(frame.plan().schema()));
+        let names = data
+            .downcast::<Frame>()
+            .map_or_else(|| data.clone(), |frame| crate::api::schema::names(frame.plan().schema()));
         return Frame::value(vm, exclude(&plan, &[names])?);
     }
-    let others = plan_of(vm, data).map_err(|error| error.with_hint("to drop columns, pass axis=1".to_owned()))?;
+    let others = plan_of(data).map_err(|error| error.with_hint("to drop columns, pass axis=1".to_owned()))?;
     let names = match args.value("columns") {
         Value::None => shared_names(&plan, &others),
         given => one_or_many(given).iter().map(Value::to).collect::<Result<_>>()?,

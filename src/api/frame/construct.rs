@@ -18,16 +18,31 @@ pub const DATA_FRAME: Function = Function::new(
 fn construct(vm: &mut Vm, args: &Args) -> Result<Value> {
     let data = args.value("data");
     let columns = match data.native() {
-        Value::Dict(columns) => columns.items().iter().map(|(name, values)| Ok((name.to()?, values_of(vm, values)?))).collect::<Result<_>>()?,
+        Value::Dict(columns) => columns
+            .items()
+            .iter()
+            .map(|(name, values)| Ok((name.to()?, values_of(vm, values)?)))
+            .collect::<Result<_>>()?,
         Value::List(_) | Value::Tuple(_) => columns_of_rows(vm, &one_or_many(data), args.get("columns")?)?,
-        _ if let Some(result) = data.downcast::<ResultFrame>() => return Frame::value(vm, Plan::memory(result.rows.clone())?),
+        _ if let Some(result) = data.downcast::<ResultFrame>() => {
+            return Frame::value(vm, Plan::memory(result.rows.clone())?);
+        }
         _ if let Some(frame) = data.downcast::<Frame>() => return Frame::value(vm, frame.plan()),
         _ if let Some(to_df) = vm.find_attr(data, "to_df")? => return vm.call(&to_df, &[]),
-        _ => return Err(Error::type_error(format!("DataFrame() takes a table, a dict of columns or a list of rows, not {}", data.type_name()))),
+        _ => {
+            return Err(Error::type_error(format!(
+                "DataFrame() takes a table, a dict of columns or a list of rows, not {}",
+                data.type_name()
+            )));
+        }
     };
     let mut types = Vec::new();
     if let Some(given) = args.get::<Option<&Value>>("as_type")? {
-        types = vm.mapping_items(given)?.iter().map(|(name, dtype)| Ok((name.to()?, dtype.to()?))).collect::<Result<_>>()?;
+        types = vm
+            .mapping_items(given)?
+            .iter()
+            .map(|(name, dtype)| Ok((name.to()?, dtype.to()?)))
+            .collect::<Result<_>>()?;
     }
     Frame::value(vm, in_memory(columns, &types)?)
 }
@@ -43,7 +58,8 @@ fn values_of(vm: &mut Vm, values: &Value) -> Result<Vec<Datum>> {
 
 /// Rows are dicts, or lists that go with `names`.
 fn columns_of_rows(vm: &mut Vm, rows: &[Value], names: Option<Vec<String>>) -> Result<Columns> {
-    let mut columns: indexmap::IndexMap<String, Vec<Datum>> = names.into_iter().flatten().map(|name| (name, Vec::new())).collect();
+    let mut columns: indexmap::IndexMap<String, Vec<Datum>> =
+        names.into_iter().flatten().map(|name| (name, Vec::new())).collect();
     for (number, row) in rows.iter().enumerate() {
         if let Value::Dict(cells) = row.native() {
             for (name, value) in cells.items() {
@@ -54,7 +70,11 @@ fn columns_of_rows(vm: &mut Vm, rows: &[Value], names: Option<Vec<String>>) -> R
         }
         let values = values_of(vm, row)?;
         if values.len() != columns.len() {
-            return Err(Error::value_error(format!("row {number} has {} values, but columns= names {}", values.len(), columns.len())));
+            return Err(Error::value_error(format!(
+                "row {number} has {} values, but columns= names {}",
+                values.len(),
+                columns.len()
+            )));
         }
         columns.values_mut().zip(values).for_each(|(column, value)| column.push(value));
     }
@@ -62,19 +82,26 @@ fn columns_of_rows(vm: &mut Vm, rows: &[Value], names: Option<Vec<String>>) -> R
 }
 
 fn in_memory(columns: Columns, types: &[(String, DataType)]) -> data::Result<Plan> {
-    let Some((first, height)) = columns.first().map(|(name, values)| (name, values.len())) else { return Err(data::Error::value("a frame needs at least one column")) };
+    let Some((first, height)) = columns.first().map(|(name, values)| (name, values.len())) else {
+        return Err(data::Error::value("a frame needs at least one column"));
+    };
     let field = |(name, values): &(String, Vec<Datum>)| {
         if values.len() != height {
-            return Err(data::Error::value(format!("column '{name}' has {} values, but '{first}' has {height}", values.len())));
+            return Err(data::Error::value(format!(
+                "column '{name}' has {} values, but '{first}' has {height}",
+                values.len()
+            )));
         }
         let dtype = match types.iter().find(|given| given.0 == *name) {
             Some((_, given)) if values.iter().all(Datum::is_null) => given.clone(),
-            _ => column_type(values).map_err(|error| data::Error::new(error.kind, format!("column '{name}': {error}")))?,
+            _ => column_type(values)
+                .map_err(|error| data::Error::new(error.kind, format!("column '{name}': {error}")))?,
         };
         Ok(Field::new(name.as_str(), dtype))
     };
     let schema = Schema::new(columns.iter().map(field).collect::<data::Result<_>>()?)?;
-    let plan = Plan::memory(Batch::from_columns(schema, &columns.into_iter().map(|(_, values)| values).collect::<Vec<_>>())?)?;
+    let plan =
+        Plan::memory(Batch::from_columns(schema, &columns.into_iter().map(|(_, values)| values).collect::<Vec<_>>())?)?;
     let converted = types.iter().map(|(name, dtype)| Ok(plan.column(name)?.expr.cast(dtype)?.named(name.as_str())));
     if types.is_empty() { Ok(plan) } else { plan.assign(converted.collect::<data::Result<_>>()?) }
 }

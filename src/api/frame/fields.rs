@@ -35,7 +35,9 @@ pub fn column(vm: &mut Vm, plan: &Plan, value: &Value) -> Result<Column> {
     }
     let mut column = Column::operand(vm, &value, None)?;
     // A column that a join has given a suffix keeps it, however it is selected.
-    if column.name == column.source_name && let Some(position) = plan.position_of(&column.expr) {
+    if column.name == column.source_name
+        && let Some(position) = plan.position_of(&column.expr)
+    {
         column.name = Some(plan.schema().fields()[position].name.clone());
     }
     Ok(column)
@@ -69,7 +71,9 @@ fn columns_of(plan: &Plan, other: &Plan) -> Vec<Named> {
     let mut columns = other.columns();
     if plan.descends_from(other) {
         for column in &mut columns {
-            column.name = plan.position_of(&column.expr).map_or(column.name.clone(), |position| plan.schema().fields()[position].name.clone());
+            column.name = plan
+                .position_of(&column.expr)
+                .map_or(column.name.clone(), |position| plan.schema().fields()[position].name.clone());
         }
     } else if let Node::Project { input, values } = other.node() {
         let values = if plan.descends_from(input) { values.clone() } else { Flattened::new(input).inline(values) };
@@ -81,9 +85,17 @@ fn columns_of(plan: &Plan, other: &Plan) -> Vec<Named> {
 /// `ascending` is one flag for all the keys, or a list of one for each.
 pub fn sort_keys(vm: &mut Vm, plan: &Plan, by: &Value, ascending: &Value) -> Result<Vec<SortKey>> {
     let keys = exprs(vm, plan, by)?;
-    let flags = if matches!(ascending, Value::List(_) | Value::Tuple(_)) { one_or_many(ascending) } else { vec![ascending.clone(); keys.len()] };
+    let flags = if matches!(ascending, Value::List(_) | Value::Tuple(_)) {
+        one_or_many(ascending)
+    } else {
+        vec![ascending.clone(); keys.len()]
+    };
     if flags.len() != keys.len() {
-        return Err(Error::value_error(format!("there are {} sort keys but {} values in ascending=", keys.len(), flags.len())));
+        return Err(Error::value_error(format!(
+            "there are {} sort keys but {} values in ascending=",
+            keys.len(),
+            flags.len()
+        )));
     }
     keys.into_iter().zip(flags).map(|(expr, flag)| Ok(SortKey { expr, descending: !flag.to::<bool>()? })).collect()
 }

@@ -66,7 +66,7 @@ fn written_here(vm: &Vm, plan: Plan) -> Plan {
 }
 
 /// The rows of a frame, a sequence or a scalar.
-pub fn plan_of(_: &Vm, value: &Value) -> Result<Plan> {
+pub fn plan_of(value: &Value) -> Result<Plan> {
     match (value.downcast::<Frame>(), value.downcast::<Column>()) {
         (Some(frame), _) => Ok(frame.plan()),
         (_, Some(column)) => column.plan(),
@@ -74,26 +74,50 @@ pub fn plan_of(_: &Vm, value: &Value) -> Result<Plan> {
     }
 }
 
-pub static COLLECTION: ClassDef = ClassDef::new("odps.df", "CollectionExpr", "A lazy frame. Its columns are attributes and items; a condition in brackets filters it.")
-    .bases(&[&EXPRESSION])
-    .members(&[&PROPERTIES, &running::ROWS, &select::METHODS, &reduce::METHODS, &combine::JOINS, &combine::SETS, &transform::METHODS, &reshape::METHODS, &saving::STATICS]);
+pub static COLLECTION: ClassDef = ClassDef::new(
+    "odps.df",
+    "CollectionExpr",
+    "A lazy frame. Its columns are attributes and items; a condition in brackets filters it.",
+)
+.bases(&[&EXPRESSION])
+.members(&[
+    &PROPERTIES,
+    &running::ROWS,
+    &select::METHODS,
+    &reduce::METHODS,
+    &combine::JOINS,
+    &combine::SETS,
+    &transform::METHODS,
+    &reshape::METHODS,
+    &saving::STATICS,
+]);
 
-pub static DATA_FRAME: ClassDef = ClassDef::new("odps.df.core", "DataFrame", "A frame over a table, a file or given values.").bases(&[&COLLECTION]).constructor(&construct::DATA_FRAME);
+pub static DATA_FRAME: ClassDef =
+    ClassDef::new("odps.df.core", "DataFrame", "A frame over a table, a file or given values.")
+        .bases(&[&COLLECTION])
+        .constructor(&construct::DATA_FRAME);
 
 type P = Property<Frame>;
 
 const PROPERTIES: &[P] = &[
-    P::new("schema", "The columns' names and types.", |_, frame| Ok(schema::schema_value(frame.plan().schema()))).example("pets.schema.names", "['name', 'kind', 'age', 'kg']"),
-    P::new("dtypes", "The same as `schema`.", |_, frame| Ok(schema::schema_value(frame.plan().schema()))).example("owners.dtypes.types", "[string, string]"),
-    P::new("odps_schema", "The schema in MaxCompute's types.", |_, frame| Ok(schema::stored_schema(frame.plan().schema()))).example("pets.odps_schema.types[2]", "bigint"),
+    P::new("schema", "The columns' names and types.", |_, frame| Ok(schema::schema_value(frame.plan().schema())))
+        .example("pets.schema.names", "['name', 'kind', 'age', 'kg']"),
+    P::new("dtypes", "The same as `schema`.", |_, frame| Ok(schema::schema_value(frame.plan().schema())))
+        .example("owners.dtypes.types", "[string, string]"),
+    P::new("odps_schema", "The schema in MaxCompute's types.", |_, frame| {
+        Ok(schema::stored_schema(frame.plan().schema()))
+    })
+    .example("pets.odps_schema.types[2]", "bigint"),
     P::new("columns", "The columns, as sequences.", |vm, frame| {
         let plan = frame.plan();
         Ok(Value::list(plan.columns().into_iter().map(|column| Column::of(&plan, column).value(vm)).collect()))
     })
     .example("[column.name for column in owners.columns]", "['name', 'owner']"),
-    P::new("data", "The table that the frame starts from, or None.", |_, frame| match frame.plan().first_scan().node() {
-        Node::Scan(Source::Table { name, .. }) => Ok(tables::Table::value(name.clone())),
-        _ => Ok(Value::None),
+    P::new("data", "The table that the frame starts from, or None.", |_, frame| {
+        match frame.plan().first_scan().node() {
+            Node::Scan(Source::Table { name, .. }) => Ok(tables::Table::value(name.clone())),
+            _ => Ok(Value::None),
+        }
     })
     .example("o.get_table('pyodps_iris').to_df().data.name", "'pyodps_iris'"),
 ];
@@ -109,7 +133,11 @@ impl Object for Frame {
         if schema.position(name).is_none_or(|position| *schema.fields()[position].name != *name) {
             return Ok(None);
         }
-        let method = self.class.class().lookup(name).filter(|member| member.help().is_some_and(|help| help.signature.contains('(')));
+        let method = self
+            .class
+            .class()
+            .lookup(name)
+            .filter(|member| member.help().is_some_and(|help| help.signature.contains('(')));
         method.map(|method| self.column(vm, name, Origin::Shadowing(method))).transpose()
     }
 
@@ -118,7 +146,8 @@ impl Object for Frame {
     }
 
     fn set_attr(&self, _: &mut Vm, name: &str, _: &Value) -> Result<bool> {
-        Err(Error::attribute_error("a frame's attributes cannot be set").with_hint(format!("assign a column with frame['{name}'] = ...")))
+        Err(Error::attribute_error("a frame's attributes cannot be set")
+            .with_hint(format!("assign a column with frame['{name}'] = ...")))
     }
 
     fn del_attr(&self, vm: &mut Vm, name: &str) -> Result<bool> {
@@ -152,7 +181,8 @@ impl Object for Frame {
     }
 
     fn len(&self, _: &mut Vm) -> Result<Option<usize>> {
-        Err(Error::type_error("a frame has no length until it runs").with_hint("count its rows with .count().execute()".to_owned()))
+        Err(Error::type_error("a frame has no length until it runs")
+            .with_hint("count its rows with .count().execute()".to_owned()))
     }
 
     fn iter(&self, vm: &mut Vm, _: &Value) -> Result<Value> {

@@ -18,7 +18,9 @@ pub fn evaluate(vm: &mut Vm, subject: &Value, text: &str) -> Result<Value> {
         return Err(Error::value_error(format!("the text of a query may be {MAX_BYTES} bytes long at most")));
     }
     let source = as_python(&format!("({text}\n)"));
-    let parsed = parse_expression(&source).map_err(|error| Error::new(&exc::SYNTAX_ERROR, format!("cannot read {}: {}", crate::lang::text::str_repr(text), error.error)))?;
+    let parsed = parse_expression(&source).map_err(|error| {
+        Error::new(&exc::SYNTAX_ERROR, format!("cannot read {}: {}", crate::lang::text::str_repr(text), error.error))
+    })?;
     Query { subject, source: &source }.value(vm, parsed.expr())
 }
 
@@ -56,16 +58,27 @@ impl Query<'_> {
     fn value(&self, vm: &mut Vm, expr: &Expr) -> Result<Value> {
         vm.nested(|vm| match expr {
             Expr::Name(name) => self.name(vm, &name.id),
-            Expr::NumberLiteral(_) | Expr::StringLiteral(_) | Expr::BooleanLiteral(_) | Expr::NoneLiteral(_) => builtin(vm, "eval", &[self.source[expr.range()].into()]),
-            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => Ok(Value::list(self.values(vm, elts)?)),
-            Expr::Attribute(attribute) => self.value(vm, &attribute.value).and_then(|owner| vm.get_attr(&owner, &attribute.attr)),
+            Expr::NumberLiteral(_) | Expr::StringLiteral(_) | Expr::BooleanLiteral(_) | Expr::NoneLiteral(_) => {
+                builtin(vm, "eval", &[self.source[expr.range()].into()])
+            }
+            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) => {
+                Ok(Value::list(self.values(vm, elts)?))
+            }
+            Expr::Attribute(attribute) => {
+                self.value(vm, &attribute.value).and_then(|owner| vm.get_attr(&owner, &attribute.attr))
+            }
             Expr::Subscript(item) => {
                 let (owner, key) = (self.value(vm, &item.value)?, self.value(vm, &item.slice)?);
                 vm.get_item(&owner, &key)
             }
             Expr::Call(call) => {
                 let (function, args) = (self.value(vm, &call.func)?, self.values(vm, &call.arguments.args)?);
-                let named = call.arguments.keywords.iter().map(|named| Ok((Str::from(named.arg.as_ref().ok_or_else(|| self.refuse(expr))?.as_str()), self.value(vm, &named.value)?)));
+                let named = call.arguments.keywords.iter().map(|named| {
+                    Ok((
+                        Str::from(named.arg.as_ref().ok_or_else(|| self.refuse(expr))?.as_str()),
+                        self.value(vm, &named.value)?,
+                    ))
+                });
                 let named = named.collect::<Result<Vec<_>>>()?;
                 vm.call_with(&function, &args, &named)
             }
@@ -97,7 +110,12 @@ impl Query<'_> {
             }
             Expr::Compare(chain) => {
                 let operands = [vec![self.value(vm, &chain.left)?], self.values(vm, &chain.comparators)?].concat();
-                let tests = chain.ops.iter().zip(operands.windows(2)).map(|(op, pair)| compare(vm, *op, &pair[0], &pair[1])).collect::<Result<_>>()?;
+                let tests = chain
+                    .ops
+                    .iter()
+                    .zip(operands.windows(2))
+                    .map(|(op, pair)| compare(vm, *op, &pair[0], &pair[1]))
+                    .collect::<Result<_>>()?;
                 joined(vm, BinaryOp::And, tests)
             }
             _ => Err(self.refuse(expr)),
@@ -117,7 +135,10 @@ impl Query<'_> {
     }
 
     fn refuse(&self, expr: &Expr) -> Error {
-        Error::new(&exc::SYNTAX_ERROR, format!("a query cannot hold '{}'", self.source[expr.range()].replace(VARIABLE, "@")))
+        Error::new(
+            &exc::SYNTAX_ERROR,
+            format!("a query cannot hold '{}'", self.source[expr.range()].replace(VARIABLE, "@")),
+        )
     }
 }
 
@@ -148,7 +169,9 @@ fn compare(vm: &mut Vm, op: CmpOp, left: &Value, right: &Value) -> Result<Value>
         CmpOp::NotIn => ("notin", vec![right.clone()]),
         CmpOp::Is if right.is_none() => ("isnull", Vec::new()),
         CmpOp::IsNot if right.is_none() => ("notnull", Vec::new()),
-        CmpOp::Is | CmpOp::IsNot => return Err(Error::new(&exc::SYNTAX_ERROR, "in a query, 'is' can be followed only by None")),
+        CmpOp::Is | CmpOp::IsNot => {
+            return Err(Error::new(&exc::SYNTAX_ERROR, "in a query, 'is' can be followed only by None"));
+        }
     };
     vm.call_method(left, method, &args)
 }

@@ -14,12 +14,17 @@ use crate::plan::{Expr, Named, Plan};
 type M = Method<Frame>;
 
 pub const METHODS: &[M] = &[
-    M::new("pivot(rows, columns, values=None)", "One column for each value of `columns`, which are read at once. Two rows in one cell are an error.", |vm, frame, args| {
-        let plan = frame.plan();
-        let (rows, spread, values) = pivot_columns(vm, &plan, args)?;
-        let labels = labels(vm, &plan, spread.as_ref())?.ok_or_else(|| Error::value_error("pivot() needs a column to spread"))?;
-        Frame::value(vm, reshape::pivot(&plan, &rows, &labels, &values)?)
-    })
+    M::new(
+        "pivot(rows, columns, values=None)",
+        "One column for each value of `columns`, which are read at once. Two rows in one cell are an error.",
+        |vm, frame, args| {
+            let plan = frame.plan();
+            let (rows, spread, values) = pivot_columns(vm, &plan, args)?;
+            let labels = labels(vm, &plan, spread.as_ref())?
+                .ok_or_else(|| Error::value_error("pivot() needs a column to spread"))?;
+            Frame::value(vm, reshape::pivot(&plan, &rows, &labels, &values)?)
+        },
+    )
     .example("pets.pivot('name', 'kind', 'age').schema.names", "['name', 'bird', 'cat', 'dog']"),
     M::new(
         "pivot_table(values=None, rows=None, columns=None, aggfunc='mean', fill_value=None)",
@@ -27,32 +32,63 @@ pub const METHODS: &[M] = &[
         pivot_table,
     )
     .example("pets.pivot_table('age', rows='kind', aggfunc=['min', 'max']).tail(1).values", "[['dog', 3, 5]]"),
-    M::new("melt(id_vars=None, value_vars=None, var_name='variable', value_name='value', ignore_nan=False)", "One row for each of `value_vars` in each row.", |vm, frame, args| {
-        let plan = frame.plan();
-        let kept = fields::named_or(vm, &plan, args.value("id_vars"), |_| false)?;
-        let values = fields::named_or(vm, &plan, args.value("value_vars"), |column| kept.iter().all(|id| id.name != column.name))?;
-        Frame::value(vm, reshape::melt(&plan, kept, &values, [args.get("var_name")?, args.get("value_name")?], args.get("ignore_nan")?)?)
-    })
+    M::new(
+        "melt(id_vars=None, value_vars=None, var_name='variable', value_name='value', ignore_nan=False)",
+        "One row for each of `value_vars` in each row.",
+        |vm, frame, args| {
+            let plan = frame.plan();
+            let kept = fields::named_or(vm, &plan, args.value("id_vars"), |_| false)?;
+            let values = fields::named_or(vm, &plan, args.value("value_vars"), |column| {
+                kept.iter().all(|id| id.name != column.name)
+            })?;
+            Frame::value(
+                vm,
+                reshape::melt(
+                    &plan,
+                    kept,
+                    &values,
+                    [args.get("var_name")?, args.get("value_name")?],
+                    args.get("ignore_nan")?,
+                )?,
+            )
+        },
+    )
     .example("pets.melt('name', ['age', 'kg']).head(2).values", "[['Rex', 'age', 3.0], ['Rex', 'kg', 21.5]]"),
     M::new(
         "extract_kv(columns=None, kv_delim=':', item_delim=',', dtype='float', fill_value=None)",
         "Replace text such as 'a:1,b:2' by one column for each key. The keys are read at once.",
         |vm, frame, args| {
             let plan = frame.plan();
-            let columns = fields::named_or(vm, &plan, args.value("columns"), |column| *column.expr.dtype() == DataType::String)?;
+            let columns =
+                fields::named_or(vm, &plan, args.value("columns"), |column| *column.expr.dtype() == DataType::String)?;
             let filler = filler(vm, args)?;
-            let extracted = key_value::extract(&plan, &columns, &delimiters(args)?, &args.get("dtype")?, filler.as_ref(), |keys| collect(vm, keys))?;
+            let extracted = key_value::extract(
+                &plan,
+                &columns,
+                &delimiters(args)?,
+                &args.get("dtype")?,
+                filler.as_ref(),
+                |keys| collect(vm, keys),
+            )?;
             Frame::value(vm, extracted)
         },
     )
     .example("DataFrame({'kv': ['a:1,b:2', 'b:3']}).extract_kv().execute().values", "[[1.0, 2.0], [None, 3.0]]"),
-    M::new("to_kv(columns=None, kv_delim=':', item_delim=',', kv_name='kv_col')", "Replace columns by one text of their names and values, leaving out nulls.", |vm, frame, args| {
-        let columns = fields::named_or(vm, &frame.plan(), args.value("columns"), |_| true)?;
-        Frame::value(vm, key_value::pack(&frame.plan(), &columns, &delimiters(args)?, args.get("kv_name")?)?)
-    })
+    M::new(
+        "to_kv(columns=None, kv_delim=':', item_delim=',', kv_name='kv_col')",
+        "Replace columns by one text of their names and values, leaving out nulls.",
+        |vm, frame, args| {
+            let columns = fields::named_or(vm, &frame.plan(), args.value("columns"), |_| true)?;
+            Frame::value(vm, key_value::pack(&frame.plan(), &columns, &delimiters(args)?, args.get("kv_name")?)?)
+        },
+    )
     .example("pets.to_kv(['age', 'kg']).head(1).kv_col", "['age:3,kg:21.5']"),
-    M::new("describe()", "The count, mean, deviation, extremes and quartiles of each numeric column.", |vm, frame, _| Frame::value(vm, summary::describe(&frame.plan())?))
-        .example("pets.describe().head(2).values", "[['count', 4.0, 3.0], ['mean', 4.0, 18.5]]"),
+    M::new(
+        "describe()",
+        "The count, mean, deviation, extremes and quartiles of each numeric column.",
+        |vm, frame, _| Frame::value(vm, summary::describe(&frame.plan())?),
+    )
+    .example("pets.describe().head(2).values", "[['count', 4.0, 3.0], ['mean', 4.0, 18.5]]"),
 ];
 
 fn delimiters<'a>(args: &Args<'a>) -> Result<Delimiters<'a>> {
@@ -71,9 +107,14 @@ fn pivot_columns(vm: &mut Vm, plan: &Plan, args: &Args) -> Result<(Vec<Named>, O
     let rows = fields::named_or(vm, plan, args.value("rows"), |_| false)?;
     let mut spread = fields::named_or(vm, plan, args.value("columns"), |_| false)?;
     if rows.is_empty() || spread.len() > 1 {
-        return Err(Error::value_error(format!("{}() takes at least one column as rows= and at most one as columns=", args.function_name())));
+        return Err(Error::value_error(format!(
+            "{}() takes at least one column as rows= and at most one as columns=",
+            args.function_name()
+        )));
     }
-    let values = fields::named_or(vm, plan, args.value("values"), |column| rows.iter().chain(&spread).all(|key| key.name != column.name))?;
+    let values = fields::named_or(vm, plan, args.value("values"), |column| {
+        rows.iter().chain(&spread).all(|key| key.name != column.name)
+    })?;
     Ok((rows, spread.pop(), values))
 }
 
@@ -85,8 +126,15 @@ fn pivot_table(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
     let plan = frame.plan();
     let (rows, spread, values) = pivot_columns(vm, &plan, args)?;
     let functions: Vec<(String, String)> = match args.value("aggfunc").native() {
-        Value::Dict(named) => named.items().iter().map(|(name, function)| Ok((name.to()?, function.to()?))).collect::<Result<_>>()?,
-        given => one_or_many(given).iter().map(|function| function.to::<&str>().map(|text| (text.split('(').next().unwrap_or(text).into(), text.into()))).collect::<Result<_>>()?,
+        Value::Dict(named) => {
+            named.items().iter().map(|(name, function)| Ok((name.to()?, function.to()?))).collect::<Result<_>>()?
+        }
+        given => one_or_many(given)
+            .iter()
+            .map(|function| {
+                function.to::<&str>().map(|text| (text.split('(').next().unwrap_or(text).into(), text.into()))
+            })
+            .collect::<Result<_>>()?,
     };
     let mut reduced = Vec::new();
     for (suffix, function) in &functions {
@@ -94,7 +142,9 @@ fn pivot_table(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
         for value in &values {
             let column = Column::of(&plan, value.clone()).value(vm);
             match super::query::evaluate(vm, &column, &call) {
-                Ok(result) => reduced.push(result.to::<&Column>()?.expr.clone().named(format!("{}_{suffix}", value.name))),
+                Ok(result) => {
+                    reduced.push(result.to::<&Column>()?.expr.clone().named(format!("{}_{suffix}", value.name)))
+                }
                 // Columns that were not asked for are left out when the function does not suit their type.
                 Err(error) if args.value("values").is_none() && error.is(&crate::lang::exc::TYPE_ERROR) => {}
                 Err(error) => return Err(error),

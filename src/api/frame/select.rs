@@ -24,7 +24,8 @@ pub const METHODS: &[M] = &[
     .example("pets.filter(pets.age > 2, pets.kind == 'dog').count().execute()", "2"),
     M::new("query(expr)", "Filter by a condition written as text, in which `@name` is a variable.", |vm, frame, args| {
         let condition = super::query::evaluate(vm, args.this(), args.get("expr")?)?;
-        Frame::value(vm, frame.plan().filter(&Column::operand(vm, &condition, None)?.expr)?)
+        let condition = Column::operand(vm, &condition, None)?.expr;
+Frame::value(vm, frame.plan().filter(&condition)?)
     })
     .example("pets.query('2 < age < 6 and kind == \"dog\"').count().execute()", "2"),
     M::new("filter_parts(predicate='', exclude=True)", "The partitions that match, as in 'year=2023,shop=a/year=2024', without the partition columns unless `exclude=False`.", filter_parts)
@@ -58,17 +59,28 @@ pub fn subscript(vm: &mut Vm, frame: &Frame, key: &Value) -> Result<Value> {
         (Value::Slice(bounds), _) => Frame::value(vm, plan.slice(extent(bounds)?)?),
         (_, Some(condition)) if condition.is_sequence() || *condition.dtype() == DataType::Boolean => {
             let hint = "to select this one column, use two pairs of brackets";
-            Frame::value(vm, plan.filter(&condition.expr).map_err(|error| if *condition.dtype() == DataType::Boolean { error } else { error.hint(hint) })?)
+            Frame::value(
+                vm,
+                plan.filter(&condition.expr)
+                    .map_err(|error| if *condition.dtype() == DataType::Boolean { error } else { error.hint(hint) })?,
+            )
         }
         (Value::Bool(keep), _) => Frame::value(vm, plan.filter(&Expr::boolean(*keep))?),
-        (Value::Int(_), _) => Err(Error::type_error("a frame's rows have no positions until it runs").with_hint("take a record from its .execute() or .head(n)".to_owned())),
+        (Value::Int(_), _) => Err(Error::type_error("a frame's rows have no positions until it runs")
+            .with_hint("take a record from its .execute() or .head(n)".to_owned())),
         _ => select(vm, &plan, &[key], &[]),
     }
 }
 
 fn extent(bounds: &Slice) -> Result<Extent> {
-    match (bounds.start.to::<Option<i64>>()?.unwrap_or(0), bounds.stop.to::<Option<i64>>()?, bounds.step.to::<Option<i64>>()?) {
-        (start @ 0.., stop @ (None | Some(0..)), None | Some(1)) => Ok(Extent::Range { offset: start as u64, count: stop.map(|stop| (stop - start).max(0) as u64) }),
+    match (
+        bounds.start.to::<Option<i64>>()?.unwrap_or(0),
+        bounds.stop.to::<Option<i64>>()?,
+        bounds.step.to::<Option<i64>>()?,
+    ) {
+        (start @ 0.., stop @ (None | Some(0..)), None | Some(1)) => {
+            Ok(Extent::Range { offset: start as u64, count: stop.map(|stop| (stop - start).max(0) as u64) })
+        }
         (start @ ..0, None, None | Some(1)) => Ok(Extent::Last(start.unsigned_abs())),
         _ => Err(Error::value_error("a frame can be sliced as [start:stop] or [-n:], with no step")),
     }
@@ -78,7 +90,12 @@ fn select(vm: &mut Vm, frame: &Plan, positional: &[Value], keywords: &[(Str, Val
     let (mut rows, mut columns) = (frame.clone(), Vec::new());
     for field in positional.iter().flat_map(one_or_many) {
         let field = fields::called_on(vm, frame, &field)?;
-        match field.downcast::<Frame>().map(|other| reshape::explode_beside(&rows, &other.plan())).transpose()?.flatten() {
+        match field
+            .downcast::<Frame>()
+            .map(|other| reshape::explode_beside(&rows, &other.plan()))
+            .transpose()?
+            .flatten()
+        {
             Some((longer, items)) => {
                 rows = longer;
                 columns.extend(items);
@@ -97,29 +114,39 @@ fn select(vm: &mut Vm, frame: &Plan, positional: &[Value], keywords: &[(Str, Val
 pub fn assign(vm: &mut Vm, plan: &Plan, key: &Value, value: &Value) -> Result<Plan> {
     let mut conditions = one_or_many(key);
     let target = conditions.pop().unwrap_or(Value::None);
-    let name = target.as_str().or_else(|| target.downcast::<Column>()?.name.as_deref()).ok_or_else(|| Error::type_error("a column is assigned by its name"))?;
+    let name = target
+        .as_str()
+        .or_else(|| target.downcast::<Column>()?.name.as_deref())
+        .ok_or_else(|| Error::type_error("a column is assigned by its name"))?;
     let old = plan.schema().position(name).map(|position| plan.column_at(position).expr);
     let value = fields::called_on(vm, plan, value)?;
     let new = Column::operand(vm, &value, old.as_ref().map(Expr::dtype))?.expr;
-    let new = all_of(vm, plan, &conditions)?.map_or(Ok(new.clone()), |condition| Expr::case(vec![(condition, new)], old))?;
+    let new =
+        all_of(vm, plan, &conditions)?.map_or(Ok(new.clone()), |condition| Expr::case(vec![(condition, new)], old))?;
     Ok(plan.assign(vec![new.named(name)])?)
 }
 
 fn all_of(vm: &mut Vm, plan: &Plan, conditions: &[Value]) -> Result<Option<Expr>> {
-    Ok(Expr::fold(&Function::And, &fields::exprs(vm, plan, &Value::list(conditions.iter().flat_map(one_or_many).collect()))?)?)
+    Ok(Expr::fold(
+        &Function::And,
+        &fields::exprs(vm, plan, &Value::list(conditions.iter().flat_map(one_or_many).collect()))?,
+    )?)
 }
 
 pub fn exclude(plan: &Plan, columns: &[Value]) -> Result<Plan> {
     let mut positions = Vec::new();
     for column in columns.iter().flat_map(one_or_many) {
-        let name = column.downcast::<Column>().map_or_else(|| column.to(), |column| Ok(column.name.as_deref().unwrap_or_default()))?;
+        let name = column
+            .downcast::<Column>()
+            .map_or_else(|| column.to(), |column| Ok(column.name.as_deref().unwrap_or_default()))?;
         positions.extend(plan.schema().position(name));
     }
     Ok(plan.without(&positions)?)
 }
 
 fn filter_parts(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
-    let choices = one_or_many(args.value("predicate")).iter().map(|choice| vm.str(choice)).collect::<Result<Vec<_>>>()?;
+    let choices =
+        one_or_many(args.value("predicate")).iter().map(|choice| vm.str(choice)).collect::<Result<Vec<_>>>()?;
     Frame::value(vm, partitions::filter(&frame.plan(), &choices.join("/"), args.get("exclude")?)?)
 }
 
@@ -135,8 +162,12 @@ fn extremes(vm: &mut Vm, frame: &Frame, args: &Args, greatest: bool) -> Result<V
 
 /// Rows whose first key is missing are left out.
 pub fn extreme_rows(plan: &Plan, keys: Vec<Expr>, count: usize, greatest: bool) -> Result<Plan> {
-    let known = keys.first().map_or(Ok(plan.clone()), |first| plan.filter(&first.apply(Function::IsMissing, [])?.apply(Function::Not, [])?))?;
-    Ok(known.sort(keys.into_iter().map(|expr| SortKey { expr, descending: greatest }).collect())?.limit(count as u64)?)
+    let known = keys.first().map_or(Ok(plan.clone()), |first| {
+        plan.filter(&first.apply(Function::IsMissing, [])?.apply(Function::Not, [])?)
+    })?;
+    Ok(known
+        .sort(keys.into_iter().map(|expr| SortKey { expr, descending: greatest }).collect())?
+        .limit(count as u64)?)
 }
 
 fn group_by(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {

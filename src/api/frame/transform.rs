@@ -8,9 +8,9 @@ use crate::api::column::Column;
 use crate::data::DataType;
 use crate::lang::{Args, Error, Method, Result, Value, Vm};
 use crate::plan::Membership;
+use crate::plan::recipes::missing;
 use crate::plan::recipes::sample::{self, Size};
 use crate::plan::recipes::scale::{Scaling, scale};
-use crate::plan::recipes::missing;
 
 type M = Method<Frame>;
 
@@ -39,7 +39,7 @@ pub const METHODS: &[M] = &[
         |vm, frame, args| {
             let (plan, test) = (frame.plan(), Membership::Bloom { capacity: args.get::<usize>("capacity")? as u64, error_rate: args.get("error_rate")? });
             let key = fields::column(vm, &plan, args.value("on"))?.expr;
-            Frame::value(vm, plan.filter(&key.member_of(plan_of(vm, args.value("column"))?, test)?)?)
+            Frame::value(vm, plan.filter(&key.member_of(plan_of(args.value("column"))?, test)?)?)
         },
     )
     .example("pets.bloom_filter('name', owners.name).execute().name", "['Rex', 'Tib']"),
@@ -80,7 +80,11 @@ pub fn seed(given: &Value) -> Result<u64> {
 }
 
 fn share(share: f64, most: f64) -> Result<f64> {
-    if (0.0..=most).contains(&share) { Ok(share) } else { Err(Error::value_error(format!("frac must lie between 0 and 1, not at {share}"))) }
+    if (0.0..=most).contains(&share) {
+        Ok(share)
+    } else {
+        Err(Error::value_error(format!("frac must lie between 0 and 1, not at {share}")))
+    }
 }
 
 fn sample(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
@@ -88,7 +92,10 @@ fn sample(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
     let given = |name| Some(args.value(name)).filter(|value| !value.is_none());
     let (amount, by_share) = match (given("parts"), given("n"), given("frac")) {
         (Some(parts), None, None) => {
-            let chosen = one_or_many(args.value("i")).iter().map(|part| Ok(part.to::<Option<u32>>()?.unwrap_or(0).into())).collect::<Result<Vec<u64>>>()?;
+            let chosen = one_or_many(args.value("i"))
+                .iter()
+                .map(|part| Ok(part.to::<Option<u32>>()?.unwrap_or(0).into()))
+                .collect::<Result<Vec<u64>>>()?;
             let columns = given("columns").map_or(Ok(Vec::new()), |columns| fields::exprs(vm, &plan, columns))?;
             // Separate calls must deal alike, or their parts would overlap.
             let seed = given("random_state").map_or(Ok(0), seed)?;
@@ -98,11 +105,20 @@ fn sample(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
         (None, None, Some(share)) => (share, true),
         _ => return Err(Error::value_error("sample() takes exactly one of parts, n and frac")),
     };
-    let size = |amount: &Value| if by_share { share(amount.to()?, if replace { f64::MAX } else { 1.0 }).map(Size::Share) } else { Ok(Size::Rows(amount.to::<usize>()? as u64)) };
+    let size = |amount: &Value| {
+        if by_share {
+            share(amount.to()?, if replace { f64::MAX } else { 1.0 }).map(Size::Share)
+        } else {
+            Ok(Size::Rows(amount.to::<usize>()? as u64))
+        }
+    };
     let seed = seed(args.value("random_state"))?;
     let Some(strata) = given("strata") else {
         let weight = given("weights").map(|weights| fields::column(vm, &plan, weights)).transpose()?;
-        return Frame::value(vm, sample::draw(&plan, size(amount)?, weight.as_ref().map(|weight| &weight.expr), replace, seed)?);
+        return Frame::value(
+            vm,
+            sample::draw(&plan, size(amount)?, weight.as_ref().map(|weight| &weight.expr), replace, seed)?,
+        );
     };
     if replace || given("weights").is_some() {
         return Err(Error::value_error("a stratified sample takes neither replace=True nor weights"));
@@ -110,7 +126,13 @@ fn sample(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
     let stratum = fields::column(vm, &plan, strata)?.expr;
     let sampled = match amount.native() {
         Value::Dict(sizes) => {
-            let sizes = sizes.items().iter().map(|(label, amount)| Ok((Some(Column::operand(vm, label, Some(stratum.dtype()))?.expr), size(amount)?))).collect::<Result<Vec<_>>>()?;
+            let sizes = sizes
+                .items()
+                .iter()
+                .map(|(label, amount)| {
+                    Ok((Some(Column::operand(vm, label, Some(stratum.dtype()))?.expr), size(amount)?))
+                })
+                .collect::<Result<Vec<_>>>()?;
             sample::stratified(&plan, &stratum, &sizes, seed)?
         }
         _ => sample::stratified(&plan, &stratum, &[(None, size(amount)?)], seed)?,
@@ -121,7 +143,9 @@ fn sample(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
 fn rescale(vm: &mut Vm, frame: &Frame, args: &Args, scaling: &Scaling) -> Result<Value> {
     let plan = frame.plan();
     let keys = fields::named_or(vm, &plan, args.value("group"), |_| false)?;
-    let columns = fields::named_or(vm, &plan, args.value("columns"), |column| column.expr.dtype().is_numeric() && keys.iter().all(|key| key.name != column.name))?;
+    let columns = fields::named_or(vm, &plan, args.value("columns"), |column| {
+        column.expr.dtype().is_numeric() && keys.iter().all(|key| key.name != column.name)
+    })?;
     let suffix = args.get::<bool>("preserve")?.then_some(args.get("suffix")?);
     Frame::value(vm, scale(&plan.group_by(keys)?, &columns, scaling, suffix)?)
 }
@@ -134,7 +158,9 @@ fn fill(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
         (None, false) => {
             let value = fields::called_on(vm, &plan, value)?;
             let filler = Column::operand(vm, &value, None::<&DataType>)?.expr;
-            let columns = fields::named_or(vm, &plan, args.value("subset"), |column| crate::plan::fits_in(filler.dtype(), column.expr.dtype()))?;
+            let columns = fields::named_or(vm, &plan, args.value("subset"), |column| {
+                crate::plan::fits_in(filler.dtype(), column.expr.dtype())
+            })?;
             Frame::value(vm, missing::fill_columns(&plan, &columns, &filler)?)
         }
         _ => Err(Error::value_error("fillna() takes either a value, or the method 'ffill' or 'bfill'")),

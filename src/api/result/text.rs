@@ -21,7 +21,13 @@ pub struct Layout {
 impl Layout {
     pub fn from_options(vm: &Vm) -> Self {
         let count = |name| Session::of(vm).option(name).as_int().map(|count| count as usize);
-        Self { header: true, index: true, null: None, max_rows: count("display.max_rows"), precision: count("display.precision").unwrap_or(6).min(17) }
+        Self {
+            header: true,
+            index: true,
+            null: None,
+            max_rows: count("display.max_rows"),
+            precision: count("display.precision").unwrap_or(6).min(17),
+        }
     }
 
     pub fn plain(&self, rows: &Batch) -> Result<String> {
@@ -34,13 +40,22 @@ impl Layout {
 
         let mut columns = Vec::new();
         if self.index {
-            columns.push((String::new(), parts.iter().flat_map(|(start, length)| *start..start + length).map(|row| row.to_string()).collect()));
+            columns.push((
+                String::new(),
+                parts.iter().flat_map(|(start, length)| *start..start + length).map(|row| row.to_string()).collect(),
+            ));
         }
         for (position, (name, field)) in names.iter().zip(rows.schema().fields()).enumerate() {
-            let values = parts.iter().map(|(start, length)| rows.slice(*start, *length).column(position)).collect::<Result<Vec<_>>>()?.concat();
+            let values = parts
+                .iter()
+                .map(|(start, length)| rows.slice(*start, *length).column(position))
+                .collect::<Result<Vec<_>>>()?
+                .concat();
             // A number's sign stands in the space before it.
             let signed = field.dtype.is_integer() || field.dtype.is_float();
-            let spaced = |cell: String| if (signed && cell.starts_with('-')) || field.dtype.is_temporal() { cell } else { format!(" {cell}") };
+            let spaced = |cell: String| {
+                if (signed && cell.starts_with('-')) || field.dtype.is_temporal() { cell } else { format!(" {cell}") }
+            };
             let title = if signed || field.dtype == DataType::Boolean { format!(" {name}") } else { name.clone() };
             columns.push((title, self.cells(&values, &field.dtype).into_iter().map(spaced).collect::<Vec<_>>()));
         }
@@ -59,7 +74,11 @@ impl Layout {
             lines.resize(cells.len(), String::new());
             for (line, cell) in lines.iter_mut().zip(cells) {
                 let padding = " ".repeat(width.saturating_sub(cell.chars().count()));
-                line.extend(if is_index { ["", &cell, &padding] } else { [if position > 0 { " " } else { "" }, &padding, &cell] });
+                line.extend(if is_index {
+                    ["", &cell, &padding]
+                } else {
+                    [if position > 0 { " " } else { "" }, &padding, &cell]
+                });
             }
         }
         if kept.is_some() {
@@ -71,16 +90,28 @@ impl Layout {
     pub fn html(&self, rows: &Batch) -> Result<String> {
         let escaped = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let fields = rows.schema().fields().iter().enumerate();
-        let columns = fields.map(|(position, field)| Ok(self.cells(&rows.column(position)?, &field.dtype))).collect::<Result<Vec<_>>>()?;
+        let columns = fields
+            .map(|(position, field)| Ok(self.cells(&rows.column(position)?, &field.dtype)))
+            .collect::<Result<Vec<_>>>()?;
         let mut html = String::from("<table border=\"1\" class=\"dataframe\">\n");
         if self.header {
-            let titles: String = self.index.then_some("").into_iter().chain(rows.schema().names()).map(|name| format!("<th>{}</th>", escaped(name))).collect();
+            let titles: String = self
+                .index
+                .then_some("")
+                .into_iter()
+                .chain(rows.schema().names())
+                .map(|name| format!("<th>{}</th>", escaped(name)))
+                .collect();
             let _ = writeln!(html, "  <thead>\n    <tr>{titles}</tr>\n  </thead>");
         }
         html.push_str("  <tbody>\n");
         for row in 0..rows.len() {
             let cells = columns.iter().map(|cells| format!("<td>{}</td>", escaped(&cells[row])));
-            let _ = writeln!(html, "    <tr>{}</tr>", self.index.then(|| format!("<th>{row}</th>")).into_iter().chain(cells).collect::<String>());
+            let _ = writeln!(
+                html,
+                "    <tr>{}</tr>",
+                self.index.then(|| format!("<th>{row}</th>")).into_iter().chain(cells).collect::<String>()
+            );
         }
         Ok(html + "  </tbody>\n</table>")
     }
@@ -92,7 +123,8 @@ impl Layout {
             _ => "None",
         };
         let float = self.float_format(values);
-        let only_dates = values.iter().all(|value| !matches!(value, Datum::Datetime(time) if time.time() != chrono::NaiveTime::MIN));
+        let only_dates =
+            values.iter().all(|value| !matches!(value, Datum::Datetime(time) if time.time() != chrono::NaiveTime::MIN));
         let cell = |value: &Datum| match value {
             Datum::Null => self.null.as_deref().unwrap_or(usual_null).to_owned(),
             Datum::Float(value) if value.is_nan() => "NaN".into(),
@@ -106,11 +138,21 @@ impl Layout {
     /// One format for a whole column: the fewest places that serve every value, or exponents for extreme ones.
     fn float_format(&self, values: &[Datum]) -> impl Fn(f64) -> String {
         let precision = self.precision;
-        let sizes = || values.iter().filter_map(|value| if let Datum::Float(value) = value { Some(value.abs()) } else { None }).filter(|size| size.is_finite());
-        let places_of = |size: f64| format!("{size:.precision$}").split_once('.').map_or(0, |(_, places)| places.trim_end_matches('0').len().max(1));
+        let sizes = || {
+            values
+                .iter()
+                .filter_map(|value| if let Datum::Float(value) = value { Some(value.abs()) } else { None })
+                .filter(|size| size.is_finite())
+        };
+        let places_of = |size: f64| {
+            format!("{size:.precision$}")
+                .split_once('.')
+                .map_or(0, |(_, places)| places.trim_end_matches('0').len().max(1))
+        };
         let places = sizes().map(places_of).max().unwrap_or(0);
         let too_long = |size: f64| size > 1e6 && format!(" {size:.places$}").len() > precision + 6;
-        let with_exponents = sizes().any(|size| too_long(size) || (size > 0.0 && size < 10f64.powi(-(precision as i32))));
+        let with_exponents =
+            sizes().any(|size| too_long(size) || (size > 0.0 && size < 10f64.powi(-(precision as i32))));
         move |value| match format!("{value:.precision$e}").split_once('e').filter(|_| with_exponents) {
             Some((digits, exponent)) => format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0)),
             None => format!("{value:.places$}"),

@@ -119,6 +119,10 @@ impl<'a> Args<'a> {
         self.this
     }
 
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.signature.parameters.names.iter().map(|name| &**name)
+    }
+
     /// The name of the function that was called.
     pub fn function_name(&self) -> &'static str {
         self.signature.name
