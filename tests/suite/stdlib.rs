@@ -72,7 +72,7 @@ fn patterns_match_as_in_cpython() {
 #[test]
 fn malformed_patterns_are_refused_as_in_cpython() {
     agree(|rng| {
-        format!("re.compile('{}').groups", several(rng, 6, r"a¦(¦)¦(?:¦(?P<n>¦(?P=n)¦[¦]¦-¦*¦?¦{1,¦}¦|¦\\¦\\1¦^"))
+        format!("re.compile('{}').groups", several(rng, 6, r"a¦(¦)¦(?:¦(?P<n>¦(?P=n)¦[¦]¦-¦*¦?¦{1,¦}¦|¦\\q¦\\1¦^"))
     });
 }
 

@@ -380,15 +380,17 @@ impl Translator<'_> {
             return Ok(None);
         }
         let removes = self.cursor.eat("-");
-        let removed = self.flag_letters() | if added & UNICODE != 0 { ASCII } else { 0 };
-        if !self.cursor.eat(":") {
+        let removed = self.flag_letters();
+        if (removes && removed == 0) || !self.cursor.eat(":") {
             let message = match self.cursor.peek() {
                 Some(c) if c.is_alphabetic() => "unknown flag",
+                _ if removes && removed == 0 => "missing flag",
                 _ if removes => "missing :",
                 _ => "missing -, : or )",
             };
             return self.cursor.fail(self.cursor.offset, message);
         }
+        let removed = removed | if added & UNICODE != 0 { ASCII } else { 0 };
         let (outer, inner) = (self.flags, (self.flags | added) & !removed);
         self.flags = inner;
         let (text, width) = self.enclosed(start, Self::alternatives)?;

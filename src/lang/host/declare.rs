@@ -214,6 +214,7 @@ pub struct ClassDef {
     pub constructor: Option<&'static Function>,
     tables: &'static [&'static dyn Table],
     constants: Option<Constants>,
+    dotted: bool,
 }
 
 thread_local! {
@@ -222,7 +223,7 @@ thread_local! {
 
 impl ClassDef {
     pub const fn new(module: &'static str, name: &'static str, doc: &'static str) -> Self {
-        Self { module, name, doc, bases: &[], constructor: None, tables: &[], constants: None }
+        Self { module, name, doc, bases: &[], constructor: None, tables: &[], constants: None, dotted: false }
     }
 
     pub const fn bases(mut self, bases: &'static [&'static ClassDef]) -> Self {
@@ -245,6 +246,17 @@ impl ClassDef {
     pub const fn constants(mut self, constants: Constants) -> Self {
         self.constants = Some(constants);
         self
+    }
+
+    /// Has error messages name the class with its module, as CPython's do for `datetime.date`.
+    pub const fn dotted(mut self) -> Self {
+        self.dotted = true;
+        self
+    }
+
+    /// The name for error messages.
+    pub fn type_name(&self) -> Str {
+        if self.dotted { format!("{}.{}", self.module, self.name).into() } else { self.name.into() }
     }
 
     /// This thread's copy of the class.

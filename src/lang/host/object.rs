@@ -38,15 +38,15 @@ pub trait Object: Any {
     }
 
     fn get_item(&self, _vm: &mut Vm, _key: &Value) -> Result<Value> {
-        Err(Error::incapable(self.class().name, "is not subscriptable"))
+        Err(Error::incapable(self.class().type_name(), "is not subscriptable"))
     }
 
     fn set_item(&self, _vm: &mut Vm, _key: &Value, _value: Value) -> Result<()> {
-        Err(Error::incapable(self.class().name, "does not support item assignment"))
+        Err(Error::incapable(self.class().type_name(), "does not support item assignment"))
     }
 
     fn del_item(&self, _vm: &mut Vm, _key: &Value) -> Result<()> {
-        Err(Error::incapable(self.class().name, "doesn't support item deletion"))
+        Err(Error::incapable(self.class().type_name(), "doesn't support item deletion"))
     }
 
     /// `None` has the item searched for by iterating.
@@ -59,12 +59,12 @@ pub trait Object: Any {
     }
 
     fn call(&self, _vm: &mut Vm, _args: &[Value], _keywords: &[(Str, Value)]) -> Result<Value> {
-        Err(Error::incapable(self.class().name, "is not callable"))
+        Err(Error::incapable(self.class().type_name(), "is not callable"))
     }
 
     /// Any iterable that gives the object's items.
     fn iter(&self, _vm: &mut Vm, this: &Value) -> Result<Value> {
-        if self.is_iterator() { Ok(this.clone()) } else { Err(Error::incapable(self.class().name, "is not iterable")) }
+        if self.is_iterator() { Ok(this.clone()) } else { Err(Error::incapable(self.class().type_name(), "is not iterable")) }
     }
 
     fn is_iterator(&self) -> bool {
@@ -72,7 +72,7 @@ pub trait Object: Any {
     }
 
     fn next(&self, _vm: &mut Vm) -> Result<Option<Value>> {
-        Err(Error::incapable(self.class().name, "is not an iterator"))
+        Err(Error::incapable(self.class().type_name(), "is not an iterator"))
     }
 
     /// The next item, unpacked for `for a, b in ...`. An iterator of pairs can spare itself the tuple.
@@ -102,7 +102,7 @@ pub trait Object: Any {
     }
 
     fn format(&self, vm: &mut Vm, spec: &str) -> Result<String> {
-        if spec.is_empty() { self.str(vm) } else { Err(Error::unformattable(self.class().name)) }
+        if spec.is_empty() { self.str(vm) } else { Err(Error::unformattable(&self.class().type_name())) }
     }
 
     /// `self op other`, or `other op self` if `reflected`. `None` is Python's `NotImplemented`.

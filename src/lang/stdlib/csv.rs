@@ -3,7 +3,9 @@
 
 use std::cell::Cell;
 
-use crate::lang::{ClassDef, Error, Function, Method, ModuleDef, Object, Property, Result, Str, Value, Vm, exc, types};
+use crate::lang::{
+    ClassDef, Error, Function, Method, ModuleDef, Object, Property, Result, Str, Value, Vm, exc, protocol, types,
+};
 
 pub static MODULE: ModuleDef = ModuleDef::new("csv", "Reading and writing rows of separated fields.")
     .functions(&[FUNCTIONS])
@@ -12,8 +14,13 @@ pub static MODULE: ModuleDef = ModuleDef::new("csv", "Reading and writing rows o
 
 static ERROR: ClassDef =
     ClassDef::new("_csv", "Error", "Text that is not valid in its dialect.").bases(&[&exc::EXCEPTION]);
-static READER: ClassDef = ClassDef::new("_csv", "reader", "An iterator over rows.").members(&[&READER_PROPERTIES]);
-static WRITER: ClassDef = ClassDef::new("_csv", "writer", "Writes rows to a file.").members(&[&WRITER_METHODS]);
+static READER: ClassDef = ClassDef::new("_csv", "reader", "An iterator over rows.").dotted().members(&[
+    &READER_PROPERTIES,
+    &protocol::ITERABLE,
+    &protocol::ITERATING,
+]);
+static WRITER: ClassDef =
+    ClassDef::new("_csv", "writer", "Writes rows to a file.").dotted().members(&[&WRITER_METHODS]);
 
 const FUNCTIONS: &[Function] = &[
     Function::new("_reader(lines, dialect)", "A reader of these lines.", |vm, args| {

@@ -1,7 +1,7 @@
 //! The `sys` module.
 
 use super::{NamedTuple, io};
-use crate::lang::{Error, Function, Module, ModuleDef, Result, Stream, Value, Vm, exc};
+use crate::lang::{Error, Function, Module, ModuleDef, Result, Str, Stream, Value, Vm, exc};
 
 pub static MODULE: ModuleDef =
     ModuleDef::new("sys", "The interpreter's arguments, streams and limits.").functions(&[FUNCTIONS]).init(initialise);
@@ -25,7 +25,7 @@ const FUNCTIONS: &[Function] = &[
     Function::new("getdefaultencoding()", "Always UTF-8.", |_, _| Ok("utf-8".into())),
     Function::new("getfilesystemencoding()", "Always UTF-8.", |_, _| Ok("utf-8".into())),
     Function::new("intern(string, /)", "The one shared copy of a string.", |_, args| {
-        Ok(crate::lang::Str::interned(args.get("string")?).into())
+        Ok(Str::interned(args.get("string")?).into())
     }),
     Function::new("__getattr__(name)", "The attributes that are made on first use.", |vm, args| {
         match args.get("name")? {

@@ -72,6 +72,7 @@ const FUNCTIONS: &[Function] = &[
 ];
 
 static STRUCT_TIME: ClassDef = ClassDef::new("time", "struct_time", "A moment as a tuple of nine named numbers.")
+    .dotted()
     .bases(&[&types::TUPLE])
     .members(&[&METHODS, &PROPERTIES])
     .constructor(&Function::new("struct_time(sequence)", "Name the nine numbers.", |vm, args| {

@@ -205,7 +205,8 @@ impl Value {
     }
 
     pub fn type_name(&self) -> Str {
-        self.class().name()
+        let class = self.class();
+        class.def.map_or_else(|| class.name(), ClassDef::type_name)
     }
 
     pub fn is_instance(&self, def: &ClassDef) -> bool {

@@ -3,10 +3,22 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
-use crate::lang::{BinaryOp, ClassDef, CompareOp, Error, Function, Method, Object, Property, Result, Value, Vm};
+use crate::lang::{
+    BinaryOp, ClassDef, CompareOp, Error, Function, Method, Object, Property, Result, Value, Vm, protocol,
+};
 
 pub static DEQUE: ClassDef = ClassDef::new("collections", "deque", "A list that is quick to change at both ends.")
-    .members(&[&METHODS, &PROPERTIES])
+    .dotted()
+    .members(&[
+        &METHODS,
+        &PROPERTIES,
+        &protocol::CONTAINER,
+        &protocol::ITERABLE,
+        &protocol::SUBSCRIPTABLE,
+        &protocol::ASSIGNABLE,
+        &protocol::GENERIC,
+    ])
+    .constants(|| vec![("__hash__", Value::None)])
     .constructor(&Function::new("deque(*args, **options)", "An empty deque, which `__init__` fills.", |vm, args| {
         let deque = Value::object(Deque::default());
         if matches!(args.this(), Value::Class(class) if class.is(&DEQUE)) {

@@ -11,6 +11,7 @@ pub(super) const LAST: NaiveTime = NaiveTime::from_hms_micro_opt(23, 59, 59, 999
 const NO_DAY: NaiveDate = NaiveDate::from_ymd_opt(1900, 1, 1).unwrap();
 
 pub static TIME: ClassDef = ClassDef::new("datetime", "time", "A time of day.")
+    .dotted()
     .members(&[&METHODS, &ZONE_METHODS, &PROPERTIES, &MAKERS])
     .constructor(&Function::new(
         "time(hour=0, minute=0, second=0, microsecond=0, tzinfo=None, *, fold=0)",

@@ -15,6 +15,7 @@ const DAY: i128 = 86_400 * SECOND;
 const MAX_DAYS: i128 = 999_999_999;
 
 pub static TIMEDELTA: ClassDef = ClassDef::new("datetime", "timedelta", "A length of time.")
+    .dotted()
     .members(&[&METHODS, &PROPERTIES])
     .constructor(&Function::new(
         "timedelta(days=0, seconds=0, microseconds=0, milliseconds=0, minutes=0, hours=0, weeks=0)",

@@ -10,6 +10,7 @@ use crate::lang::{
 };
 
 pub static DATETIME: ClassDef = ClassDef::new("datetime", "datetime", "A day and a time of day.")
+    .dotted()
     .bases(&[&DATE])
     .members(&[&METHODS, &MAKERS, &clock::PROPERTIES, &clock::ZONE_METHODS])
     .constructor(&Function::new(

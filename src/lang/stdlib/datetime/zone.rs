@@ -32,6 +32,7 @@ fn left_to_subclass(method: &str) -> Error {
 }
 
 pub static TIMEZONE: ClassDef = ClassDef::new("datetime", "timezone", "A fixed offset from UTC.")
+    .dotted()
     .bases(&[&TZINFO])
     .members(&[&METHODS])
     .constructor(&Function::new("timezone(offset, name=None)", "A zone at this offset.", |_, args| {

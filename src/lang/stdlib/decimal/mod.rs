@@ -42,12 +42,14 @@ pub static MODULE: ModuleDef = ModuleDef::new("decimal", "Exact decimal arithmet
         Ok(())
     });
 
-pub static DECIMAL: ClassDef =
-    ClassDef::new("decimal", "Decimal", "A decimal number.").members(&[&METHODS, &CONVERSIONS, &MAKERS]).constructor(
-        &Function::new("Decimal(value='0', context=None)", "The exact value of a number or text.", |vm, args| {
-            convert(vm, &args[0]).map(Value::object)
-        }),
-    );
+pub static DECIMAL: ClassDef = ClassDef::new("decimal", "Decimal", "A decimal number.")
+    .dotted()
+    .members(&[&METHODS, &CONVERSIONS, &MAKERS])
+    .constructor(&Function::new(
+        "Decimal(value='0', context=None)",
+        "The exact value of a number or text.",
+        |vm, args| convert(vm, &args[0]).map(Value::object),
+    ));
 
 const MAKERS: &[Function] = &[Function::new("from_float(f, /)", "The exact value of a float.", |vm, args| {
     args.get::<f64>("f")?;

@@ -14,12 +14,13 @@ pub static BINARY_BASE: ClassDef = ClassDef::new("io", "BufferedIOBase", "The ba
     .bases(&[&IO_BASE])
     .members(&[&METHODS, &PROPERTIES]);
 pub static READER: ClassDef =
-    ClassDef::new("_io", "BufferedReader", "A file to read bytes from.").bases(&[&BINARY_BASE]);
+    ClassDef::new("_io", "BufferedReader", "A file to read bytes from.").dotted().bases(&[&BINARY_BASE]);
 pub static WRITER: ClassDef =
-    ClassDef::new("_io", "BufferedWriter", "A file to write bytes to.").bases(&[&BINARY_BASE]);
+    ClassDef::new("_io", "BufferedWriter", "A file to write bytes to.").dotted().bases(&[&BINARY_BASE]);
 pub static RANDOM: ClassDef =
-    ClassDef::new("_io", "BufferedRandom", "A file to read and write bytes.").bases(&[&BINARY_BASE]);
+    ClassDef::new("_io", "BufferedRandom", "A file to read and write bytes.").dotted().bases(&[&BINARY_BASE]);
 pub static BYTES_IO: ClassDef = ClassDef::new("_io", "BytesIO", "A file of bytes in memory.")
+    .dotted()
     .bases(&[&BINARY_BASE])
     .members(&[&MEMORY_METHODS])
     .constructor(&Function::new("BytesIO(initial_bytes=None)", "A file that holds these bytes.", |_, args| {

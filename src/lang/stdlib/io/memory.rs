@@ -6,6 +6,7 @@ use super::{Newline, TEXT_BASE, prefix_length, size};
 use crate::lang::{ClassDef, Error, Function, Method, Object, Property, Result, Value, Vm, check_size, exc};
 
 pub static STRING_IO: ClassDef = ClassDef::new("_io", "StringIO", "A file of text in memory.")
+    .dotted()
     .bases(&[&TEXT_BASE])
     .members(&[&METHODS, &PROPERTIES])
     .constructor(&Function::new(

@@ -10,7 +10,9 @@ use std::fs::OpenOptions;
 use std::io::Seek;
 
 use super::os::path_of;
-use crate::lang::{Args, ClassDef, Error, Function, Method, ModuleDef, Result, Value, Vm, exc};
+use crate::lang::{
+    Args, ClassDef, Error, Function, Method, ModuleDef, Result, Value, Vm, check_interrupt, exc, protocol,
+};
 use binary::BinaryFile;
 pub use binary::{bytes_io, flush_files};
 pub use memory::string_io;
@@ -45,7 +47,11 @@ pub const BUILTINS: &[Function] = &[Function::new(
     open,
 )];
 
-static IO_BASE: ClassDef = ClassDef::new("io", "IOBase", "The base of all files.").members(&[&METHODS]);
+static IO_BASE: ClassDef = ClassDef::new("io", "IOBase", "The base of all files.").members(&[
+    &METHODS,
+    &protocol::ITERABLE,
+    &protocol::ITERATING,
+]);
 static TEXT_BASE: ClassDef = ClassDef::new("io", "TextIOBase", "The base of files of text.").bases(&[&IO_BASE]);
 static UNSUPPORTED: ClassDef = ClassDef::new("io", "UnsupportedOperation", "The file was not opened for this.")
     .bases(&[&exc::OS_ERROR, &exc::VALUE_ERROR]);
@@ -72,7 +78,7 @@ const METHODS: &[Method<Value>] = &[
             while wanted > 0
                 && let Some(line) = vm.next(this)?
             {
-                crate::lang::check_interrupt()?;
+                check_interrupt()?;
                 wanted = wanted.saturating_sub(vm.len(&line)?);
                 lines.push(line);
             }

@@ -6,6 +6,7 @@ use super::{BinaryFile, Newline, TEXT_BASE, UNSUPPORTED, closed, prefix_length, 
 use crate::lang::{ClassDef, Error, Function, Method, Object, Property, Result, Str, Value, Vm, text};
 
 pub static TEXT_FILE: ClassDef = ClassDef::new("_io", "TextIOWrapper", "A file of text.")
+    .dotted()
     .bases(&[&TEXT_BASE])
     .members(&[&METHODS, &PROPERTIES])
     .constructor(&Function::new(

@@ -5,9 +5,13 @@ use std::cell::Cell;
 use super::pattern::{Compiled, Search};
 use super::text::Text;
 use crate::base::pattern::Captures;
-use crate::lang::{ClassDef, Dict, Error, Method, Object, Property, Result, Value, Vm};
+use crate::lang::{ClassDef, Dict, Error, Method, Object, Property, Result, Value, Vm, protocol};
 
-pub static MATCH: ClassDef = ClassDef::new("re", "Match", "What a pattern found.").members(&[&METHODS, &PROPERTIES]);
+pub static MATCH: ClassDef = ClassDef::new("re", "Match", "What a pattern found.").dotted().members(&[
+    &METHODS,
+    &PROPERTIES,
+    &protocol::GENERIC,
+]);
 
 /// A byte offset whose position in characters is known. Counting from it keeps a walk over many matches linear.
 #[derive(Clone, Default)]

@@ -8,11 +8,14 @@ use super::text::Text;
 use crate::base::pattern::{Anchor, Captures, Pattern, PatternError, Scan, Subject, Template, flags};
 use crate::lang::stdlib::{call_in, memo::Memo};
 use crate::lang::{
-    Args, ClassDef, CompareOp, Dict, Error, Method, Object, Property, Result, Str, Value, Vm, check_interrupt,
+    Args, ClassDef, CompareOp, Dict, Error, Method, Object, Property, Result, Str, Value, Vm, check_interrupt, protocol,
 };
 
-pub static PATTERN: ClassDef =
-    ClassDef::new("re", "Pattern", "A compiled regular expression.").members(&[&METHODS, &PROPERTIES]);
+pub static PATTERN: ClassDef = ClassDef::new("re", "Pattern", "A compiled regular expression.").dotted().members(&[
+    &METHODS,
+    &PROPERTIES,
+    &protocol::GENERIC,
+]);
 
 pub(super) struct Compiled {
     pub pattern: Arc<Pattern>,

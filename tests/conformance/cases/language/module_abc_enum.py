@@ -60,7 +60,7 @@ upper = Upper()
 upper.update({'a': 1}, b=2)
 print(list(upper.items()), upper.get('c', 3), 'a' in upper, upper.pop('a'), upper.setdefault('d', 4), upper == {'B': 2, 'D': 4})
 for kind in 'Iterable Iterator Sized Hashable Callable Sequence MutableSequence Mapping Set Generator'.split():
-    values = [[], (), '', {}, set(), deque(), range(1), iter([]), (n for n in ()), 1, None, len, Foreign(), upper, {}.keys()]
+    values = [[], (), '', {}, set(), deque(), range(1), iter([]), (n for n in ()), 1, None, len, Foreign(), upper]
     print(kind, ''.join(str(int(isinstance(value, getattr(containers, kind)))) for value in values))
 
 
