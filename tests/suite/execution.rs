@@ -79,7 +79,10 @@ fn a_timeout_stops_a_query() {
 
 #[test]
 fn a_future_holds_its_error() {
-    check("future = Scalar('x').astype('int').execute(async_=True)\nprint(future.exception())", "cannot convert 'x' to int64");
+    check(
+        "future = Scalar('x').astype('int').execute(async_=True)\nprint(future.exception())",
+        "cannot convert 'x' to int64",
+    );
 }
 
 #[test]
@@ -93,7 +96,9 @@ fn a_background_write_ends_before_the_process_does() {
 
 #[test]
 fn waiting_on_a_delay_that_never_started_is_an_error() {
-    assert!(fails("from odps.df import Delay\nScalar(1).execute(delay=Delay()).result()").contains("has not been executed"));
+    assert!(
+        fails("from odps.df import Delay\nScalar(1).execute(delay=Delay()).result()").contains("has not been executed")
+    );
 }
 
 #[test]

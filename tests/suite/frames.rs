@@ -49,8 +49,17 @@ fn misspellings_get_a_suggestion() {
 
 #[test]
 fn a_late_failure_points_at_the_step_that_caused_it() {
-    let report = fails("codes = DataFrame({'code': ['1', 'x7']})\nnumbers = codes.code.astype('int')\n\nnumbers.sum().execute()");
-    assert_has(&report, &["column 'code': cannot convert 'x7' to int64", "numbers = codes.code.astype('int')", "numbers.sum().execute()"]);
+    let report = fails(
+        "codes = DataFrame({'code': ['1', 'x7']})\nnumbers = codes.code.astype('int')\n\nnumbers.sum().execute()",
+    );
+    assert_has(
+        &report,
+        &[
+            "column 'code': cannot convert 'x7' to int64",
+            "numbers = codes.code.astype('int')",
+            "numbers.sum().execute()",
+        ],
+    );
 }
 
 #[test]
@@ -60,7 +69,10 @@ fn overflow_is_an_error_unless_strict_mode_is_off() {
     assert_has(&fails(&format!("{big}(big.n + big.n).execute()")), &["overflows"]);
     assert_has(&fails(&format!("{big}big.n.sum().execute()")), &["the sum 9223372036854775808 overflows"]);
     assert_has(&fails(&format!("{big}big.n.astype('int32').execute()")), &["does not fit the type int32"]);
-    check(&format!("{big}print((big.n * 2).execute(hints={{'odps.sql.udf.strict.mode': False}}).n)"), "[None, None, None]");
+    check(
+        &format!("{big}print((big.n * 2).execute(hints={{'odps.sql.udf.strict.mode': False}}).n)"),
+        "[None, None, None]",
+    );
 }
 
 #[test]
@@ -73,7 +85,10 @@ fn results_that_do_not_exist_are_null() {
 
 #[test]
 fn division_by_a_constant_is_exact() {
-    check("xs = [n / 10 for n in range(200)]\nprint((DataFrame({'x': xs}).x / 3).execute().x == [x / 3 for x in xs])", "True");
+    check(
+        "xs = [n / 10 for n in range(200)]\nprint((DataFrame({'x': xs}).x / 3).execute().x == [x / 3 for x in xs])",
+        "True",
+    );
 }
 
 #[test]
@@ -89,7 +104,10 @@ print(df.select(n=ok.ifelse(number, -1), m=df.s.switch('n/a', 0, default=number)
 
 #[test]
 fn a_column_keeps_its_meaning_after_an_assignment() {
-    check("df = DataFrame({'p': [1, 2]})\nold = df.p\ndf['p'] = old * 10\ndf['gain'] = df.p - old\nprint(df[old > 1].execute().values)", "[[20, 18]]");
+    check(
+        "df = DataFrame({'p': [1, 2]})\nold = df.p\ndf['p'] = old * 10\ndf['gain'] = df.p - old\nprint(df[old > 1].execute().values)",
+        "[[20, 18]]",
+    );
 }
 
 #[test]
@@ -101,7 +119,10 @@ fn two_filters_of_one_frame_stay_apart() {
 
 #[test]
 fn an_expression_has_no_truth() {
-    assert_has(&fails(&format!("{IRIS}iris[iris.sepallength > 1 and iris.sepalwidth > 1]")), &["join conditions with &"]);
+    assert_has(
+        &fails(&format!("{IRIS}iris[iris.sepallength > 1 and iris.sepalwidth > 1]")),
+        &["join conditions with &"],
+    );
 }
 
 #[test]
@@ -194,8 +215,14 @@ print(stack.n.sum().execute())",
 #[test]
 fn plans_past_the_limits_are_refused() {
     assert_has(&fails("x = Scalar(1)\nwhile True:\n    x = x + 1"), &["an expression may nest 5000 deep at most"]);
-    assert_has(&fails("df = DataFrame({'n': [1]})\nwhile True:\n    df = df[df.n > 0]"), &["a plan may be 10000 steps long at most"]);
-    assert_has(&fails("df = DataFrame({'n': list(range(5001))})\ndf.pivot('n', 'n', 'n')"), &["more than 5000 columns"]);
+    assert_has(
+        &fails("df = DataFrame({'n': [1]})\nwhile True:\n    df = df[df.n > 0]"),
+        &["a plan may be 10000 steps long at most"],
+    );
+    assert_has(
+        &fails("df = DataFrame({'n': list(range(5001))})\ndf.pivot('n', 'n', 'n')"),
+        &["more than 5000 columns"],
+    );
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 mod architecture;
 mod conformance;
+mod execution;
+mod frames;
+mod reference;
 mod render;
 mod stdlib;
 mod support;

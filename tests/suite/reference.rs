@@ -29,15 +29,28 @@ struct Section {
 
 /// The functions and classes of `odps.df`.
 fn sections() -> Vec<Section> {
-    let settings = Settings { warehouse: "unused".into(), interactive: false, argv: Vec::new(), parameters: Vec::new(), progress: None };
+    let settings = Settings {
+        warehouse: "unused".into(),
+        interactive: false,
+        argv: Vec::new(),
+        parameters: Vec::new(),
+        progress: None,
+    };
     let vm = api::start(settings);
     let module = vm.module_defs().into_iter().find(|module| module.name == "odps.df").unwrap();
     let of_class = |class: &&'static ClassDef| {
         let bases: Vec<_> = class.bases.iter().map(|base| base.name).collect();
         let title = if bases.is_empty() { class.name.into() } else { format!("{} ({})", class.name, bases.join(", ")) };
-        Section { title, doc: class.doc, entries: class.constructor.map(|function| &function.help).into_iter().chain(class.entries()).collect() }
+        Section {
+            title,
+            doc: class.doc,
+            entries: class.constructor.map(|function| &function.help).into_iter().chain(class.entries()).collect(),
+        }
     };
-    [Section { title: "odps.df".into(), doc: module.doc, entries: module.entries() }].into_iter().chain(module.classes.iter().map(of_class)).collect()
+    [Section { title: "odps.df".into(), doc: module.doc, entries: module.entries() }]
+        .into_iter()
+        .chain(module.classes.iter().map(of_class))
+        .collect()
 }
 
 #[test]
@@ -49,10 +62,18 @@ fn every_example_holds() {
     }
     examples.sort_unstable();
     examples.dedup();
-    let script: String = examples.iter().map(|(code, _)| format!("try:\n    print(repr({code}))\nexcept Exception as error:\n    print(repr(error))\n")).collect();
+    let script: String = examples
+        .iter()
+        .map(|(code, _)| format!("try:\n    print(repr({code}))\nexcept Exception as error:\n    print(repr(error))\n"))
+        .collect();
     let printed = Sandbox::new().script(&format!("{PRELUDE}{script}")).success();
     assert_eq!(printed.lines().count(), examples.len());
-    let wrong: Vec<_> = examples.iter().zip(printed.lines()).filter(|((_, result), line)| result != line).map(|((code, result), line)| format!("{code} gives {line}, not {result}")).collect();
+    let wrong: Vec<_> = examples
+        .iter()
+        .zip(printed.lines())
+        .filter(|((_, result), line)| result != line)
+        .map(|((code, result), line)| format!("{code} gives {line}, not {result}"))
+        .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
@@ -67,7 +88,12 @@ fn the_reference_is_up_to_date() {
     let mut listed: Vec<(&Help, String)> = Vec::new();
     for Section { title, doc, entries } in sections() {
         let name = title.split(' ').next().unwrap().to_owned();
-        let home = |help: &Help| listed.iter().find(|(other, _)| (other.signature, other.doc) == (help.signature, help.doc)).map(|(_, home)| home.clone());
+        let home = |help: &Help| {
+            listed
+                .iter()
+                .find(|(other, _)| (other.signature, other.doc) == (help.signature, help.doc))
+                .map(|(_, home)| home.clone())
+        };
         let (repeated, own): (Vec<&Help>, Vec<&Help>) = entries.into_iter().partition(|help| home(help).is_some());
         writeln!(page, "\n## {title}\n\n{doc}").unwrap();
         for run in repeated.chunk_by(|a, b| home(a) == home(b)) {
@@ -88,5 +114,8 @@ fn the_reference_is_up_to_date() {
     if std::env::var_os("ODSH_UPDATE_DOCS").is_some() {
         fs::write(&path, &page).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == page, "docs/api.md is out of date: run this test with ODSH_UPDATE_DOCS=1");
+    assert!(
+        fs::read_to_string(path).unwrap() == page,
+        "docs/api.md is out of date: run this test with ODSH_UPDATE_DOCS=1"
+    );
 }

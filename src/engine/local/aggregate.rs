@@ -61,7 +61,12 @@ pub fn reduce(
     let (Some(first), Some(input), false) = (args.first(), input, *reduction == Reduction::Count) else {
         return Ok(count(args, distinct)?.cast(pl::DataType::Int64));
     };
-    let values = if distinct { first.clone().unique_stable() } else { first.clone() };
+    let values = match reduction {
+        _ if !distinct => first.clone(),
+        // Distinct values come in no order, which would show here.
+        Reduction::List | Reduction::Cat(_) => first.clone().unique().sort(Default::default()),
+        _ => first.clone().unique(),
+    };
     let present = values.clone().count();
     let unless_empty =
         |reduced: pl::Expr| pl::when(present.clone().gt(pl::lit(0))).then(reduced).otherwise(functions::null(result));

@@ -64,7 +64,11 @@ pub trait Object: Any {
 
     /// Any iterable that gives the object's items.
     fn iter(&self, _vm: &mut Vm, this: &Value) -> Result<Value> {
-        if self.is_iterator() { Ok(this.clone()) } else { Err(Error::incapable(self.class().type_name(), "is not iterable")) }
+        if self.is_iterator() {
+            Ok(this.clone())
+        } else {
+            Err(Error::incapable(self.class().type_name(), "is not iterable"))
+        }
     }
 
     fn is_iterator(&self) -> bool {

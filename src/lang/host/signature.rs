@@ -126,16 +126,17 @@ impl Signature {
     }
 }
 
-/// Splits at the commas that are outside quotes.
+/// Splits at the commas that are outside quotes and brackets.
 fn split_list(list: &str) -> impl Iterator<Item = &str> {
-    let mut quote = None;
+    let (mut quote, mut depth) = (None, 0);
     let separates = move |c: char| {
         match quote {
             Some(open) if c == open => quote = None,
             None if c == '\'' || c == '"' => quote = Some(c),
+            None => depth += i32::from(c == '(') - i32::from(c == ')'),
             _ => {}
         }
-        c == ',' && quote.is_none()
+        c == ',' && quote.is_none() && depth == 0
     };
     list.split(separates).map(str::trim).filter(|item| !item.is_empty())
 }
@@ -147,7 +148,7 @@ fn literal(source: &str) -> Value {
     match source {
         "None" => Value::None,
         "True" | "False" => Value::Bool(source == "True"),
-        "()" => Value::tuple([]),
+        _ if source.starts_with('(') => Value::tuple(split_list(&source[1..source.len() - 1]).map(literal)),
         _ if source.starts_with(['\'', '"']) => unescape(source).into(),
         _ if source.starts_with("b'") => Value::bytes(unescape(&source[1..])),
         _ => text::parse_int(source, 0)
