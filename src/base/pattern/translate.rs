@@ -304,6 +304,9 @@ impl Translator<'_> {
         if matches!(last, Some('P' | '<')) {
             last = self.cursor.take();
         }
+        if last == Some('\\') {
+            self.cursor.take();
+        }
         match last {
             Some(_) => self.cursor.fail(start + 1, format!("unknown extension {}", self.cursor.since(start + 1))),
             None => self.cursor.fail(self.cursor.offset, "unexpected end of pattern"),

@@ -302,7 +302,7 @@ fn width(vm: &mut Vm, value: &Value, complaint: &str) -> Result<usize> {
 
 fn product(vm: &mut Vm, args: &Args) -> Result<Value> {
     let repeat = width(vm, args.value("repeat"), "repeat argument cannot be negative")?;
-    check_size(repeat, args.rest().len() * size_of::<Value>())?;
+    check_size(repeat, size_of_val(args.rest()))?;
     let pools = args.rest().iter().map(|items| vm.collect(items)).collect::<Result<Vec<_>>>()?;
     let sizes = pools.iter().map(Vec::len).collect::<Vec<_>>().repeat(repeat);
     let first = (!sizes.contains(&0)).then(|| vec![0; sizes.len()]);

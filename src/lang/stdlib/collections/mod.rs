@@ -5,17 +5,47 @@ mod deque;
 use std::rc::Rc;
 
 use super::memo::Memo;
-use crate::lang::{BinaryOp, Class, Dict, Function, Instance, ModuleDef, Result, Value, Vm};
+use super::present;
+use crate::lang::{
+    BinaryOp, Class, ClassDef, Dict, Error, Function, Instance, Method, ModuleDef, Result, Value, Vm, types,
+};
 
 pub static MODULE: ModuleDef = ModuleDef::new("collections", "More kinds of container.")
     .functions(&[FUNCTIONS])
-    .classes(&[&deque::DEQUE])
+    .classes(&[&deque::DEQUE, &WITH_FACTORY])
     .source(include_str!("../python/collections.py"));
 pub static ABC: ModuleDef =
     ModuleDef::new("collections.abc", "Abstract containers.").source(include_str!("../python/collections_abc.py"));
 pub static WRAPPERS: ModuleDef =
     ModuleDef::new("collections._wrappers", "The classes of `collections` that are loaded late.")
         .source(include_str!("../python/collections_wrappers.py"));
+
+static WITH_FACTORY: ClassDef = ClassDef::new("collections", "_WithFactory", "The native half of `defaultdict`.")
+    .bases(&[&types::DICT])
+    .members(&[&FACTORY_METHODS]);
+
+const FACTORY_METHODS: &[Method<Dict>] = &[
+    Method::new(
+        "__init__(default_factory=None, /, *args, **kwargs)",
+        "A factory, then as for `dict`.",
+        |vm, _, args| {
+            if !args[0].is_none() && !args[0].is_callable() {
+                return Err(Error::type_error("first argument must be callable or None"));
+            }
+            vm.set_attr(args.this(), "default_factory", args[0].clone())?;
+            if args.rest().is_empty() && args.keywords().is_empty() {
+                return Ok(Value::None);
+            }
+            vm.get_attr(args.this().native(), "update")
+                .and_then(|update| vm.call_with(&update, args.rest(), args.keywords()))
+        },
+    ),
+    Method::new("__missing__(key, /)", "Store and give what the factory makes.", |vm, _, args| {
+        let factory = vm.get_attr(args.this(), "default_factory")?;
+        let value = vm.call(present(&factory).ok_or_else(|| Error::key_error(args[0].clone()))?, &[])?;
+        vm.set_item(args.this(), &args[0], value.clone()).and(Ok(value))
+    }),
+];
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
                         finally for from global if import in is lambda nonlocal not or pass raise return try while \

@@ -77,7 +77,8 @@ fn too_large() -> Error {
 }
 
 fn span(microseconds: i128) -> TimeDelta {
-    TimeDelta::seconds((microseconds / SECOND) as i64) + TimeDelta::microseconds((microseconds % SECOND) as i64)
+    let in_parts = |_| TimeDelta::seconds((microseconds / SECOND) as i64) + span(microseconds % SECOND);
+    i64::try_from(microseconds).map_or_else(in_parts, TimeDelta::microseconds)
 }
 
 fn checked(microseconds: i128) -> Result<Value> {

@@ -37,7 +37,7 @@ fn field(vm: &mut Vm, args: &Args, name: &str, current: impl Into<i64>) -> Resul
 fn as_own_class(args: &Args, made: impl Into<Value>) -> Value {
     let made = made.into();
     match args.this() {
-        Value::Class(class) if !std::rc::Rc::ptr_eq(class, &made.class()) => Instance::wrap(class.clone(), made),
+        Value::Class(class) if class.def.is_none() => Instance::wrap(class.clone(), made),
         this @ Value::Instance(_) => Instance::wrap(this.class(), made),
         _ => made,
     }

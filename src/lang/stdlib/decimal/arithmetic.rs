@@ -76,8 +76,9 @@ impl Rules {
         let (high, mut low) = if a.exponent >= b.exponent { (a, b) } else { (b, a) };
         // A number far below the last digit kept matters only by its sign, so a nearer one can stand for it.
         let negligible = (high.adjusted() - self.precision - 1).min(high.exponent) - 1;
-        let stand_in = Decimal::finite(low.negative, u8::from(!low.is_zero()), negligible);
+        let stand_in;
         if !high.is_zero() && low.adjusted() < negligible {
+            stand_in = Decimal::finite(low.negative, u8::from(!low.is_zero()), negligible);
             low = &stand_in;
         }
         affordable(if high.is_zero() { 0 } else { high.exponent - low.exponent })?;

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
+    class _WithFactory: ...
+
     def _count(counts: dict[Any, Any], items: Iterable[Any]) -> None: ...
     def _tuple_field(index: int) -> Any: ...
     def _is_keyword(name: str) -> bool: ...
@@ -42,21 +44,10 @@ class _Merging(dict[object, object]):
         return self._like({**other, **self}) if isinstance(other, dict) else NotImplemented
 
 
-class defaultdict(_Merging):
+class defaultdict(_Merging, _WithFactory):
     """A dict that makes a missing value by calling `default_factory`."""
 
-    def __init__(self, default_factory: Callable[[], Any] | None = None, /, *args: Any, **kwargs: Any) -> None:
-        if default_factory is not None and not callable(default_factory):
-            raise TypeError("first argument must be callable or None")
-        self.default_factory = default_factory
-        if args or kwargs:
-            dict.update(self, *args, **kwargs)
-
-    def __missing__(self, key: Any) -> Any:
-        if self.default_factory is None:
-            raise KeyError(key)
-        self[key] = value = self.default_factory()
-        return value
+    default_factory = None
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.default_factory!r}, {dict.__repr__(self)})"
