@@ -74,7 +74,7 @@ fn run(arguments: Arguments) -> Outcome {
     let program = name.clone().or(code.map(|_| "-c".into())).unwrap_or_default();
     let vm = api::start(Settings {
         warehouse,
-        interactive: stay || format.is_some() || script.as_deref().is_none_or(shell::has_cells),
+        interactive: script.is_none(),
         parameters: words.iter().filter_map(|word| parameter(word)).collect(),
         argv: [program].into_iter().chain(words).collect(),
         progress: shell::progress_bar(),

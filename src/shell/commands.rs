@@ -11,7 +11,7 @@ use super::{Evaluator, help, terminal, timing};
 use crate::api;
 use crate::base::{did_you_mean, interrupt};
 use crate::lang::text::str_repr;
-use crate::lang::{Error, Result, Value};
+use crate::lang::{Error, Result, Stream, Value, Vm};
 use crate::render::{self, Canvas, Role, counted, printable, printable_lines, secrets};
 
 /// The most rows that `%page` fetches.
@@ -25,8 +25,8 @@ struct Command {
 }
 
 const COMMANDS: &[Command] = &[
-    Command { usage: "%explain [VALUE]", summary: "Show an expression's tree without running it", run: explain },
-    Command { usage: "%help [VALUE]", summary: "Show this page, or describe a value", run: overview },
+    Command { usage: "%explain [VALUE]", summary: "Show the steps that running it would take", run: explain },
+    Command { usage: "%help [VALUE]", summary: "Show this page, or describe a value", run: describe },
     Command { usage: "%history", summary: "List the inputs so far", run: history },
     Command { usage: "%page [VALUE]", summary: "Browse a result in $PAGER, with every column whole", run: page },
     Command { usage: "%persist VALUE TABLE", summary: "Store a frame as a table", run: persist },
@@ -99,16 +99,24 @@ fn in_system_shell(command: &str) -> Process {
     process
 }
 
-fn overview(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
-    if !subject.is_empty() {
-        let value = session.value(evaluator, subject)?;
-        return help::show(&mut evaluator.vm, &value);
+fn describe(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
+    if subject.is_empty() {
+        return overview(&mut evaluator.vm);
     }
+    let value = session.value(evaluator, subject)?;
+    help::show(&mut evaluator.vm, &value)
+}
+
+/// Prints how to start, the keys and the commands.
+pub fn overview(vm: &mut Vm) -> Result<()> {
     let entries = HABITS.iter().copied().chain(COMMANDS.iter().map(|command| (command.usage, command.summary)));
-    evaluator.print("Type Python. o, odps, DataFrame, Scalar, NullScalar, options and args are predefined. Try:\n")?;
-    evaluator.print("    DataFrame(o.get_table('pyodps_iris'))\n")?;
-    evaluator.print(&render::glossary(entries, terminal::output_canvas()))?;
-    evaluator.print("\nA [VALUE] that is left out is the last value shown.")
+    let paragraphs = [
+        "Type Python. These names are predefined:\no, odps, DataFrame, Scalar, NullScalar, options and args. Try:",
+        "    DataFrame(o.get_table('pyodps_iris'))",
+        &render::glossary(entries, terminal::output_canvas()),
+        "A [VALUE] that is left out is the last value shown.\n",
+    ];
+    vm.write(Stream::Out, &paragraphs.join("\n\n"))
 }
 
 fn explain(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> Result<()> {
@@ -118,7 +126,7 @@ fn explain(session: &mut Session, evaluator: &mut Evaluator, subject: &str) -> R
 }
 
 fn history(session: &mut Session, evaluator: &mut Evaluator, _: &str) -> Result<()> {
-    let variables = secrets::key_variables(&session.inputs.join("\n"));
+    let variables = session.key_variables();
     session.inputs.iter().zip(1..).try_for_each(|(input, number)| {
         let prompt = format!("In [{number}]: ");
         let code = secrets::mask(input, &variables).replace('\n', &format!("\n{:>1$}", "...: ", prompt.len()));
@@ -175,7 +183,7 @@ fn run_file(session: &mut Session, evaluator: &mut Evaluator, file: &str) -> Res
 
 fn save(session: &mut Session, evaluator: &mut Evaluator, file: &str) -> Result<()> {
     let path = unquoted(file);
-    let script = secrets::mask(session.script.trim_end(), &[]);
+    let script = secrets::mask(session.script.trim_end(), &session.key_variables());
     File::create_new(path)
         .and_then(|mut file| writeln!(file, "{script}"))
         .map_err(|error| Error::os(&error, Some(path)))?;

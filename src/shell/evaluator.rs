@@ -134,9 +134,20 @@ impl Evaluator {
         }
         if !cells::has_cells(script) {
             let value = self.vm.run(script)?;
-            return if self.format.is_some() { self.show(&value, 1) } else { Ok(()) };
+            return if self.format.is_some() {
+                self.make_interactive().and_then(|()| self.show(&value, 1))
+            } else {
+                Ok(())
+            };
         }
+        self.make_interactive()?;
         cells::cells(script).try_for_each(|cell| self.cell(&cell.source, cell.number))
+    }
+
+    /// From now on, showing an expression runs it.
+    pub(super) fn make_interactive(&mut self) -> Result<()> {
+        let options = self.vm.import("odps").and_then(|odps| self.vm.get_attr(&odps, "options"))?;
+        self.vm.set_attr(&options, "interactive", true.into())
     }
 
     /// Runs code and shows its last expression's value, unless a semicolon follows that.

@@ -1,13 +1,18 @@
 //! `help(value)` and `value?`.
 
 use super::indent::indentation;
-use super::terminal;
+use super::{commands, terminal};
 use crate::lang::{Function, Result, Stream, Value, Vm};
 use crate::render::{Role, printable_lines};
 
-pub static HELP: Function = Function::new("help(value, /)", "Describe a value, a function or a method.", |vm, args| {
-    show(vm, &args[0]).map(Value::from)
-});
+pub static HELP: Function =
+    Function::new("help(value=None, /)", "Describe a value, a function or a method; or the shell.", |vm, args| {
+        match args.given("value") {
+            Some(value) => show(vm, value),
+            None => commands::overview(vm),
+        }
+        .map(Value::from)
+    });
 
 /// Prints what the value is or how to call it, its description, an example, and the names that it holds.
 pub fn show(vm: &mut Vm, value: &Value) -> Result<()> {
@@ -38,19 +43,18 @@ pub fn show(vm: &mut Vm, value: &Value) -> Result<()> {
 
 /// `name(parameters)`, as the value was declared.
 pub fn signature(value: &Value) -> Option<String> {
-    let renamed = |name: &str, function: &Value| {
-        let declared = signature(function)?;
-        Some(format!("{name}{}", &declared[declared.find('(')?..]))
-    };
+    let without_self =
+        |function: &Value| Some(signature(function)?.replacen("(self, ", "(", 1).replacen("(self)", "()", 1));
     match (value.help(), value) {
         (Some(help), _) => Some(help.signature.to_owned()),
         (_, Value::Function(function)) => {
             let site = function.site();
             Some(site.source.text[site.range()].to_owned())
         }
-        (_, Value::Method(method)) => signature(&method.function),
+        (_, Value::Method(method)) => without_self(&method.function),
         (_, Value::Class(class)) => {
-            renamed(&class.name(), &class.lookup("__init__").filter(|init| matches!(init, Value::Function(_)))?)
+            let initialiser = class.lookup("__init__").filter(|function| matches!(function, Value::Function(_)))?;
+            Some(without_self(&initialiser)?.replacen("__init__", &class.name(), 1))
         }
         _ => None,
     }

@@ -48,18 +48,10 @@ fn transcript(lines: &[&str]) -> String {
             }
             // A blank line at the end closes a block.
             _ if line.trim().is_empty() && at + 1 == lines.len() => code.push(""),
-            // The lines that follow a paste are typed without prompts.
-            _ if in_input && is_incomplete(&code.join("\n")) && !line.trim().is_empty() && starts_indented(line) => {
-                code.push(line)
-            }
             _ => in_input = false,
         }
     }
     code.join("\n")
-}
-
-fn starts_indented(line: &str) -> bool {
-    !indentation(line).is_empty()
 }
 
 /// Whether the input needs another line.

@@ -16,7 +16,6 @@ mod session;
 mod terminal;
 mod timing;
 
-pub use cells::has_cells;
 pub use evaluator::{Evaluator, Outcome, guard, read_script};
 pub use progress::progress_bar;
 pub use session::interact;

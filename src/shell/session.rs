@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::editor::{Editor, Reading};
 use super::input::{self, Step};
@@ -9,7 +10,7 @@ use super::terminal::{self, complain, notify};
 use super::{Evaluator, Outcome, cells, commands, help};
 use crate::base::{Source, interrupt};
 use crate::lang::{Result, Value};
-use crate::render::Role;
+use crate::render::{Role, secrets};
 
 /// What the user has typed so far.
 #[derive(Default)]
@@ -21,8 +22,9 @@ pub struct Session {
 }
 
 /// Talks with the user until they leave.
-pub fn interact(evaluator: Evaluator) -> Outcome {
+pub fn interact(mut evaluator: Evaluator) -> Outcome {
     evaluator.vm.search_path.push(".".into());
+    evaluator.attempt(Evaluator::make_interactive);
     // Completion looks at the variables while the editor waits for keys.
     let evaluator = Rc::new(RefCell::new(evaluator));
     let outcome = converse(&evaluator).unwrap_or_else(|error| {
@@ -86,7 +88,12 @@ impl Session {
         self.script += &format!("{}\n{}\n\n", cells::marker(self.inputs.len()), code.trim_end());
     }
 
-    pub fn source(&self, code: &str) -> std::sync::Arc<Source> {
+    /// The variables that any input has passed as access keys.
+    pub fn key_variables(&self) -> Vec<String> {
+        self.inputs.iter().flat_map(|input| secrets::key_variables(input)).collect()
+    }
+
+    fn source(&self, code: &str) -> Arc<Source> {
         Source::new(format!("In [{}]", self.inputs.len()), code)
     }
 }

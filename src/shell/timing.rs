@@ -8,6 +8,7 @@ use crate::render::{counted, duration};
 
 /// A run repeats the statement until it lasts this long, which drowns the clock's own cost.
 const SHORTEST_RUN: Duration = Duration::from_millis(50);
+const MOST_LOOPS: u32 = 1_000_000_000;
 const RUNS: usize = 5;
 const FUNCTION: &str = "_timed";
 
@@ -21,7 +22,7 @@ pub fn time_repeatedly(vm: &mut Vm, statement: &str) -> Result<String> {
         vm.call(&function, &[loops.into()]).map(|_| start.elapsed())
     };
     let mut loops = 1;
-    while run(loops)? < SHORTEST_RUN {
+    while loops < MOST_LOOPS && run(loops)? < SHORTEST_RUN {
         loops *= 10;
     }
     let mut times = (0..RUNS).map(|_| Ok(run(loops)? / loops)).collect::<Result<Vec<_>>>()?;

@@ -1,10 +1,14 @@
 //! Every test of odsh. They share one binary because linking each one costs seconds.
 
 mod architecture;
+mod cli;
 mod conformance;
+mod errors;
 mod execution;
 mod frames;
 mod reference;
 mod render;
+mod shell;
 mod stdlib;
 mod support;
+mod terminal;

@@ -181,5 +181,7 @@ pub fn decode_source(bytes: &[u8]) -> Result<String> {
         let name = line.trim_start().strip_prefix('#')?.split_once("coding")?.1.strip_prefix([':', '='])?.trim_start();
         name.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next().map(String::from)
     });
-    decode(bytes, declared.as_deref().unwrap_or("utf-8"), "strict").map(|text| text.trim_start_matches(BOM).into())
+    let text = decode(bytes, declared.as_deref().unwrap_or("utf-8"), "strict")?;
+    // Python reads every kind of line end as `\n`, inside string literals too.
+    Ok(text.trim_start_matches(BOM).replace("\r\n", "\n").replace('\r', "\n"))
 }
