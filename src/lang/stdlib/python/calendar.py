@@ -100,14 +100,14 @@ class TextCalendar(Calendar):
         names = day_name if width >= 9 else day_abbr
         return " ".join(names[day][:width].center(width) for day in self.iterweekdays())
 
-    def formatmonth(self, theyear: int, themonth: int, w: int = 0, l: int = 0) -> str:
+    def formatmonth(self, theyear: int, themonth: int, w: int = 0, l: int = 0) -> str:  # noqa: E741
         width = max(w, 2)
         weeks = self.monthdayscalendar(theyear, themonth)
         lines = [f"{month_name[themonth]} {theyear}".center(7 * width + 6), self.formatweekheader(width)]
         lines += [" ".join(f"{day or '':>2}".center(width) for day in week) for week in weeks]
         return "".join(line.rstrip() + "\n" * max(l, 1) for line in lines)
 
-    def prmonth(self, theyear: int, themonth: int, w: int = 0, l: int = 0) -> None:
+    def prmonth(self, theyear: int, themonth: int, w: int = 0, l: int = 0) -> None:  # noqa: E741
         print(self.formatmonth(theyear, themonth, w, l), end="")
 
 

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import sys as _sys
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -16,13 +14,9 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     if name == "abc":
-        import collections.abc
-
-        return _sys.modules["collections.abc"]
+        return __import__("collections.abc", fromlist=["Sized"])
     if name in ("ChainMap", "UserDict", "UserList"):
-        import collections._wrappers  # type: ignore[import-not-found]
-
-        return getattr(collections._wrappers, name)
+        return getattr(__import__("collections._wrappers", fromlist=[name]), name)
     raise AttributeError(f"module 'collections' has no attribute {name!r}")
 
 
@@ -53,7 +47,8 @@ class defaultdict(_Merging, _WithFactory):
         return f"{type(self).__name__}({self.default_factory!r}, {dict.__repr__(self)})"
 
     def _like(self, items: Any) -> Any:
-        return type(self)(self.default_factory, items)
+        make: Any = type(self)
+        return make(self.default_factory, items)
 
 
 class OrderedDict(_Merging):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 _ABSENT = object()
 
 
-class _Interface(metaclass=ABCMeta):
+class _Interface(metaclass=ABCMeta):  # noqa: B024
     """Any class with the abstract methods counts as one of those marked `structural`."""
 
     __slots__ = ()
