@@ -44,7 +44,7 @@ struct Arguments {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    shell::prepare_process();
+    shell::hide_panics();
     shell::guard(|| run(arguments)).status().into()
 }
 
@@ -71,6 +71,7 @@ fn run(arguments: Arguments) -> Outcome {
         },
     };
 
+    shell::catch_interrupts();
     let program = name.clone().or(code.map(|_| "-c".into())).unwrap_or_default();
     let vm = api::start(Settings {
         warehouse,

@@ -15,7 +15,7 @@ mod value;
 mod vm;
 
 pub use builtins::{protocol, types};
-pub use compile::{BinaryOp, CompareOp, UnaryOp, is_incomplete};
+pub use compile::{BinaryOp, CompareOp, UnaryOp, is_incomplete, with_stack_for};
 pub use error::{Error, Result, check_interrupt, check_size};
 pub use host::{Args, ClassDef, FromValue, Function, Help, Method, ModuleDef, Object, Property};
 pub use report::{Report, TraceFrame};

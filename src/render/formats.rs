@@ -1,9 +1,7 @@
 //! Rows as text for other programs, with nothing cut or rounded.
 
-use std::io::{self, Write};
-
 use super::printable;
-use crate::data::{Batch, DataType, Datum, Field};
+use crate::data::{Batch, DataType, Datum, Field, Result};
 
 /// Values become [`Datum`]s this many rows at a time.
 const CHUNK_ROWS: usize = 4096;
@@ -18,27 +16,27 @@ pub enum Format {
     Markdown,
 }
 
-pub fn write_rows(rows: &Batch, format: Format, out: &mut impl Write) -> io::Result<()> {
+/// The heading, if the format has one, and then a line for each row.
+pub fn lines(rows: &Batch, format: Format) -> impl Iterator<Item = Result<String>> {
     let fields = rows.schema().fields();
-    let names: Vec<_> = fields.iter().map(|field| Datum::Text(field.name.to_string())).collect();
-    let line = |values: &[Datum]| match format {
+    let line = move |values: &[Datum]| match format {
         Format::Csv => values.iter().map(csv_field).collect::<Vec<_>>().join(","),
         Format::Jsonl => json_record(fields, values),
         Format::Markdown => markdown_line(values.iter().map(markdown_cell)),
     };
-    if format != Format::Jsonl {
-        writeln!(out, "{}", line(&names))?;
-    }
-    if format == Format::Markdown {
-        let rules = fields.iter().map(|field| if field.dtype.is_numeric() { "--:" } else { "---" }.to_owned());
-        writeln!(out, "{}", markdown_line(rules))?;
-    }
-    for offset in (0..rows.len()).step_by(CHUNK_ROWS) {
-        for values in rows.slice(offset, CHUNK_ROWS).rows().map_err(io::Error::other)? {
-            writeln!(out, "{}", line(&values))?;
-        }
-    }
-    out.flush()
+    let names: Vec<_> = fields.iter().map(|field| Datum::Text(field.name.to_string())).collect();
+    let rules = fields.iter().map(|field| if field.dtype.is_numeric() { "--:" } else { "---" }.to_owned());
+    let heading = match format {
+        Format::Csv => vec![line(&names)],
+        Format::Jsonl => Vec::new(),
+        Format::Markdown => vec![line(&names), markdown_line(rules)],
+    };
+    let chunks = (0..rows.len()).step_by(CHUNK_ROWS).map(|offset| rows.slice(offset, CHUNK_ROWS).rows());
+    let body = chunks.flat_map(move |chunk| match chunk {
+        Ok(chunk) => chunk.iter().map(|values| Ok(line(values))).collect(),
+        Err(error) => vec![Err(error)],
+    });
+    heading.into_iter().map(Ok).chain(body)
 }
 
 /// A null is nothing and empty text is `""`, a difference that the csv crate cannot write.

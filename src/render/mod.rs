@@ -10,7 +10,7 @@ mod text;
 mod tokens;
 mod traceback;
 
-pub use formats::{Format, write_rows};
+pub use formats::{Format, lines};
 pub use highlight::highlight;
 pub use style::{Canvas, Role};
 pub use table::{Extent, record, table};

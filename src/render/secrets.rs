@@ -74,7 +74,7 @@ fn key_arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
 fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Vec<&'t Token<'a>>> {
     let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
     for token in tokens.iter().filter(|token| token.kind != TokenKind::Comment) {
-        depth += i32::from(token.opens()) - i32::from(token.closes());
+        depth += token.nesting();
         match token.kind {
             _ if depth < 0 => break,
             TokenKind::Comma if depth == 0 => arguments.push(std::mem::take(&mut current)),
@@ -87,14 +87,16 @@ fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Vec<&'t Token<'a>>> {
 
 /// The values in `name = value`, `a, name = x, value`, `x['name'] = value` and `{'name': value}`.
 fn assigned_to<'t, 'a>(tokens: &'t [Token<'a>], holds_key: impl Fn(&str) -> bool) -> Vec<&'t Token<'a>> {
-    let mut found = Vec::new();
-    for (at, _) in
-        tokens.iter().enumerate().filter(|(_, token)| matches!(token.kind, TokenKind::Equal | TokenKind::Colon))
-    {
+    let (mut found, mut depth) = (Vec::new(), 0);
+    for (at, token) in tokens.iter().enumerate() {
+        depth += token.nesting();
+        if !matches!(token.kind, TokenKind::Equal | TokenKind::Colon) {
+            continue;
+        }
         let targets = listed(tokens[..at].iter().rev().skip_while(|token| token.kind == TokenKind::Rsqb));
         let values = listed(tokens[at + 1..].iter().skip_while(|token| token.kind == TokenKind::Lpar));
         // In a call or a dict the commas part one pair from the next, so only the nearest two belong together.
-        let unpacks = tokens[at].kind == TokenKind::Equal && values.iter().all(|value| !value.is_name());
+        let unpacks = token.kind == TokenKind::Equal && depth == 0;
         let count = if unpacks { targets.len().min(values.len()) } else { targets.len().min(1) };
         let pairs = targets[..count].iter().rev().zip(values);
         found.extend(pairs.filter(|(target, _)| holds_key(target.text)).map(|(_, value)| value));

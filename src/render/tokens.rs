@@ -5,6 +5,8 @@ use std::ops::Range;
 use ruff_python_ast::PySourceType;
 use ruff_python_ast::token::TokenKind;
 
+use crate::lang::with_stack_for;
+
 #[derive(Debug, Clone)]
 pub struct Token<'a> {
     pub kind: TokenKind,
@@ -19,6 +21,11 @@ impl Token<'_> {
 
     pub fn closes(&self) -> bool {
         matches!(self.kind, TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace)
+    }
+
+    /// By how much it changes the depth of brackets.
+    pub fn nesting(&self) -> i32 {
+        i32::from(self.opens()) - i32::from(self.closes())
     }
 
     /// A name, or a word such as `type` that is a keyword only in some places.
@@ -51,11 +58,13 @@ impl Token<'_> {
 
 /// The tokens that have text, in order. Line breaks and indentation are not among them.
 pub fn tokens(code: &str) -> Vec<Token<'_>> {
-    // Ruff's lexer gives positions only through its parser, which reads on past any error.
-    let parsed = ruff_python_parser::parse_unchecked_source(code, PySourceType::Python);
-    let tokens = parsed.tokens().iter().map(|token| {
-        let (kind, range) = token.as_tuple();
-        Token { kind, range: range.into(), text: &code[range] }
-    });
-    tokens.filter(|token| !token.text.trim().is_empty()).collect()
+    with_stack_for(code, || {
+        // Ruff's lexer gives positions only through its parser, which reads on past any error.
+        let parsed = ruff_python_parser::parse_unchecked_source(code, PySourceType::Python);
+        let tokens = parsed.tokens().iter().map(|token| {
+            let (kind, range) = token.as_tuple();
+            Token { kind, range: range.into(), text: &code[range] }
+        });
+        tokens.filter(|token| !token.text.trim().is_empty()).collect()
+    })
 }

@@ -46,7 +46,7 @@ fn markers(text: &str) -> Vec<usize> {
     }
     let mut depth = 0;
     let markers = tokens(text).into_iter().filter(|token| {
-        depth += i32::from(token.opens()) - i32::from(token.closes());
+        depth += token.nesting();
         let rest = MARKS.iter().find_map(|mark| token.text.strip_prefix(mark));
         let marks = token.kind == TokenKind::Comment && rest.is_some_and(|rest| !rest.starts_with(|next| next != ' '));
         marks && depth == 0 && !text[..token.range.start].ends_with(|previous| previous != '\n')

@@ -126,7 +126,7 @@ fn keyword_arguments(vm: &mut Vm, code: &str, before: &[Token]) -> Vec<String> {
 fn innermost_bracket(tokens: &[Token]) -> Option<usize> {
     let mut depth = 0;
     tokens.iter().rposition(|token| {
-        depth += i32::from(token.closes()) - i32::from(token.opens());
+        depth -= token.nesting();
         depth < 0
     })
 }

@@ -1,7 +1,7 @@
 //! What scripts and the shell share: running code, showing a value, and reporting how it ended.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use super::terminal::{self, notify};
 use super::{cells, help};
 use crate::api;
 use crate::base::{Source, interrupt};
-use crate::lang::{Dict, Error, Result, Stream, Value, Vm, exc, text};
+use crate::lang::{Dict, Error, Result, Stream, Value, Vm, check_interrupt, exc, text};
 use crate::render::{self, Canvas, Extent, Format, Role, counted, printable_lines};
 
 /// The lines of a screen that a table's rows cannot have: its frame and footer, and the prompts around it.
@@ -183,16 +183,18 @@ impl Evaluator {
     }
 
     fn write(&mut self, value: &Value, format: Format) -> Result<()> {
+        self.vm.flush()?;
+        let (mut out, on_screen) = (terminal::output(), io::stdout().is_terminal());
+        // A program gets the data as it is, but a terminal would obey its control characters.
+        let mut write = |line: &str| writeln!(out, "{}", if on_screen { printable_lines(line) } else { line.into() });
         match api::preview(&mut self.vm, value, usize::MAX)? {
-            Some(preview) => {
-                self.vm.flush()?;
-                Ok(render::write_rows(&preview.rows, format, &mut terminal::output())?)
-            }
-            None => {
-                let text = self.vm.str(value)?;
-                self.print(&text)
-            }
+            Some(preview) => render::lines(&preview.rows, format).try_for_each(|line| -> Result<()> {
+                check_interrupt()?;
+                Ok(write(&line?)?)
+            })?,
+            None => write(&self.vm.str(value)?)?,
         }
+        Ok(out.flush()?)
     }
 
     pub(super) fn print(&mut self, line: &str) -> Result<()> {

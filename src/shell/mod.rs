@@ -19,7 +19,7 @@ mod timing;
 pub use evaluator::{Evaluator, Outcome, guard, read_script};
 pub use progress::progress_bar;
 pub use session::interact;
-pub use terminal::{complain, notify, prepare_process};
+pub use terminal::{catch_interrupts, complain, hide_panics, notify};
 
 /// Where odsh keeps what outlives a run: the history and the default warehouse.
 pub fn data_folder() -> Option<std::path::PathBuf> {

@@ -1,21 +1,21 @@
 //! A bar on standard error while a query takes long enough to notice.
 
 use std::cell::RefCell;
-use std::io::{self, IsTerminal};
+use std::io::{self, Write};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::engine::{Progress, Watcher};
 
 const DELAY: Duration = Duration::from_millis(300);
-const WITH_TOTAL: &str = "{spinner} {bar:24.cyan/dim} {human_pos} of {human_len} rows  {elapsed}  {eta} left";
+const WITH_TOTAL: &str = "{spinner} {bar:20.cyan/dim} {human_pos} of {human_len} rows  {msg}  {eta} left";
 /// For a file of unknown length, and for the work that goes on once every row is read.
-const WITHOUT_TOTAL: &str = "{spinner} {human_pos} rows read  {elapsed}";
+const WITHOUT_TOTAL: &str = "{spinner} {human_pos} rows read  {msg}  {elapsed}";
 
-/// `None` when nobody is watching standard error.
+/// `None` when standard error cannot show a bar.
 pub fn progress_bar() -> Option<Box<dyn Watcher>> {
-    io::stderr().is_terminal().then(|| Box::new(Bar::default()) as _)
+    (!ProgressDrawTarget::stderr().is_hidden()).then(|| Box::new(Bar::default()) as _)
 }
 
 #[derive(Default)]
@@ -31,10 +31,14 @@ impl Watcher for Bar {
         let total = progress.total.filter(|total| progress.rows < *total);
         let style = ProgressStyle::with_template(if total.is_some() { WITH_TOTAL } else { WITHOUT_TOTAL });
         bar.set_style(style.expect("the templates are well formed").progress_chars("━╸─"));
+        let rate = progress.rows as f64 / progress.elapsed.as_secs_f64();
+        bar.set_message(format!("{}/s", HumanCount(rate as u64)));
         bar.update(|state| {
             state.set_len(total.unwrap_or(progress.rows));
             state.set_pos(progress.rows);
         });
+        // indicatif leaves the cursor at the edge, where an echoed `^C` would start a new line and strand the bar.
+        write!(io::stderr(), "\r").ok();
     }
 
     fn finish(&self) {

@@ -15,8 +15,8 @@ const PAGE: (u16, u16) = (40, 140);
 static READER_GONE: AtomicBool = AtomicBool::new(false);
 static MID_LINE: AtomicBool = AtomicBool::new(false);
 
-/// Makes Ctrl-C a request to stop, and keeps Rust's panic messages from users. `ODSH_DEBUG` brings them back.
-pub fn prepare_process() {
+/// Makes Ctrl-C a request to stop. Until this is called it ends the process.
+pub fn catch_interrupts() {
     extern "C" fn on_interrupt(_: libc::c_int) {
         interrupt::request();
     }
@@ -27,6 +27,10 @@ pub fn prepare_process() {
         action.sa_sigaction = on_interrupt as *const () as libc::sighandler_t;
         libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
     }
+}
+
+/// Keeps Rust's panic messages from users. `ODSH_DEBUG` brings them back.
+pub fn hide_panics() {
     if std::env::var_os("ODSH_DEBUG").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }

@@ -89,6 +89,12 @@ fn a_report_holds_no_control_characters_and_no_keys() {
 }
 
 #[test]
+fn an_enormous_line_is_quoted_in_part() {
+    let report = fails(&format!("x = 1{}", "+1".repeat(200_000)));
+    assert!(report.len() < 1000, "{report:.2000}");
+}
+
+#[test]
 fn any_broken_program_gets_a_report() {
     let program = "def f(名, b=[1, 2]):\r\n\treturn f'{名!r:>{b}}' + '''x\n'''  # 注\nf(\\\n1)[9]\n";
     let mut random = fastrand::Rng::with_seed(3);

@@ -109,6 +109,7 @@ fn keys_are_masked_and_nothing_else_is() {
         "{'access_id': '***', 'project': 'shop'}",
         "os.environ['ODPS_ACCESS_KEY'] = '***'",
         "connect(host='here', password='***', user='me')",
+        "connect(host='here', password='***',)",
         "print('ODPS', 'secret')",
     ] {
         assert_eq!(secrets::mask(&masked.replace("***", "k3y"), &[]), masked);

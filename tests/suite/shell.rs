@@ -129,7 +129,8 @@ fn a_long_query_shows_its_progress_and_stops_on_ctrl_c() {
     shell.press("pairs = a.join(b, mapjoin=True); (pairs.a * pairs.b).sin().sum().execute()\r");
     shell.wait_for(" rows");
     shell.press(CTRL_C);
-    assert!(shell.next_prompt().ends_with("\nKeyboardInterrupt"));
+    let left = shell.next_prompt();
+    assert!(left.ends_with("\nKeyboardInterrupt") && !left.contains(" rows"), "{left}");
     assert_eq!(shell.enter("a.count().execute()"), "Out[3]: 200000");
 }
 
@@ -140,6 +141,13 @@ fn ctrl_c_ends_a_script_with_status_130() {
     script.wait_for("started");
     script.press(CTRL_C);
     assert_eq!(script.status(), 130);
+}
+
+#[test]
+fn formatted_output_cannot_drive_a_terminal() {
+    let sandbox = Sandbox::new();
+    let code = r"DataFrame({'a': ['\x1b[31mred']})";
+    Terminal::start(&sandbox, |command| command.args(["--format=csv", "-c", code])).wait_for("a\n\\x1b[31mred");
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub fn compile(source: &Arc<Source>, options: Options) -> Result<Arc<Code>> {
 }
 
 /// Makes room for the walks, whose depth is limited, and for dropping the tree, whose depth is not.
-fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> T {
+pub fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> T {
     let needed = (256 << 10) + text.len().min(MAX_NESTING) * (16 << 10) + text.len() * 256;
     stacker::maybe_grow(needed, needed, work)
 }
