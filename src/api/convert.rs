@@ -166,7 +166,9 @@ fn infer_within(vm: &mut Vm, value: &Value, depth: usize) -> Result<Datum> {
         Value::Bytes(_) => DataType::Binary,
         _ if value.to::<NaiveDateTime>().is_ok() => DataType::Timestamp,
         _ if value.to::<NaiveDate>().is_ok() => DataType::Date,
-        _ if value.to::<BigDecimal>().is_ok() => DataType::DECIMAL,
+        _ if let Ok(number) = value.to::<BigDecimal>() => DataType::Decimal {
+            scale: number.normalized().fractional_digit_count().clamp(0, DataType::DECIMAL_DIGITS.into()) as u8,
+        },
         _ => return Err(Error::type_error(format!("a column cannot hold a {}", value.type_name()))),
     };
     to_datum(vm, value, &dtype)

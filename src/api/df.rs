@@ -39,7 +39,8 @@ pub const SCALAR: Function = Function::new(
         let constant = Column::operand(vm, args.value("value"), dtype.as_ref())?;
         constant.derive(vm, constant.expr.cast(dtype.as_ref().unwrap_or(constant.dtype())), &[])
     },
-);
+)
+.example("Scalar(2, 'float').execute()", "2.0");
 
 const FUNCTIONS: &[Function] = &[
     Function::new("NullScalar(tp)", "A null of that type.", |vm, args| {

@@ -19,7 +19,7 @@ pub const FUNCTIONS: &[Function] = &[
             let options = ReadOptions { separator, ..text_options(args, grid_options(args)?)? };
             read(vm, Format::delimited(&args.get::<FilePath>("path")?.0), options, args)
         },
-    ),
+    ).example("pets.to_csv('pets.csv') or read_csv('pets.csv').age.sum().execute()", "16"),
     Function::new(
         "read_excel(path, sheet_name=None, *, header='infer', names=None, skiprows=None, dtype=None, decimal=None, \
          thousands=None, date_format=None, na_values=None, usecols=None, nrows=None)",
@@ -31,12 +31,12 @@ pub const FUNCTIONS: &[Function] = &[
                 .transpose()?;
             read(vm, Format::Excel, ReadOptions { sheet, ..grid_options(args)? }, args)
         },
-    ),
+    ).example("pets.to_excel('pets.xlsx') or read_excel('pets.xlsx').age.sum().execute()", "16"),
     Function::new(
         "read_json(path, *, encoding=None, dtype=None, scan_all=False, lines=True, usecols=None, nrows=None)",
         "A lazy frame over a file with a JSON object on each line, or with one array of objects.",
         |vm, args| read(vm, Format::Json, text_options(args, typed(args)?)?, args),
-    ),
+    ).example("pets.to_json('pets.jsonl') or read_json('pets.jsonl').age.sum().execute()", "16"),
     Function::new(
         "read_parquet(path, columns=None)",
         "A lazy frame over a Parquet file, a folder of them, or a pattern.",
@@ -48,7 +48,7 @@ pub const FUNCTIONS: &[Function] = &[
                 None,
             )
         },
-    ),
+    ).example("pets.to_parquet('pets.parquet') or read_parquet('pets.parquet').age.sum().execute()", "16"),
 ];
 
 fn read(vm: &mut Vm, format: Format, options: ReadOptions, args: &Args) -> Result<Value> {

@@ -24,20 +24,20 @@ pub const METHODS: &[Method<Value>] = &[
         persist,
     )
     .example("pets[pets.age > 4].persist('old_pets').count().execute()", "2"),
-    Method::new(
+    Method::<Value>::new(
         "to_csv(path, sep=None, na_rep='', header=True, spreadsheet=False, index=False, **kw)",
         "Writes a CSV file. A name that ends in .tsv separates by tabs, and .gz or .zst compresses.",
         to_csv,
-    ),
-    Method::new("to_parquet(path, index=False, **kw)", "Writes a Parquet file.", |vm, rows, args| {
+    ).example("owners.to_csv('owners.csv')", "None"),
+    Method::<Value>::new("to_parquet(path, index=False, **kw)", "Writes a Parquet file.", |vm, rows, args| {
         save(vm, rows, FileTarget::new(path(args)?, Format::Parquet), args)
-    }),
-    Method::new("to_json(path, index=False, **kw)", "Writes a JSON Lines file.", |vm, rows, args| {
+    }).example("owners.to_parquet('owners.parquet')", "None"),
+    Method::<Value>::new("to_json(path, index=False, **kw)", "Writes a JSON Lines file.", |vm, rows, args| {
         save(vm, rows, FileTarget::new(path(args)?, Format::Json), args)
-    }),
-    Method::new("to_excel(path, index=False, **kw)", "Writes an .xlsx workbook, in which text stays text.", |vm, rows, args| {
+    }).example("owners.to_json('owners.jsonl')", "None"),
+    Method::<Value>::new("to_excel(path, index=False, **kw)", "Writes an .xlsx workbook, in which text stays text.", |vm, rows, args| {
         save(vm, rows, FileTarget::new(path(args)?, Format::Excel), args)
-    }),
+    }).example("owners.to_excel('owners.xlsx')", "None"),
 ];
 
 pub const STATICS: &[Function] = &[Function::new(
@@ -54,7 +54,8 @@ pub const STATICS: &[Function] = &[Function::new(
         });
         saved.collect::<Result<_>>().map(Value::list)
     },
-)];
+)
+.example("len(DataFrame.batch_persist([pets, owners], ['pets', 'owners']))", "2")];
 
 fn persist(vm: &mut Vm, rows: &Value, args: &Args) -> Result<Value> {
     let mut plan = plan_of(rows)?;

@@ -127,6 +127,7 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
         let beyond = |value| Error::execution(format!("the stored time {value} lies outside the calendar"));
         values.map(|value| value.map_or(Ok(Datum::Null), |value| make(value).ok_or_else(|| beyond(value)))).collect()
     }
+    let series = series.to_physical_repr();
     let lists = |make: &dyn Fn(pl::Series) -> Result<Datum>| -> Result<Vec<Datum>> {
         let lists = series.list()?;
         (0..lists.len()).map(|row| lists.get_as_series(row).map_or(Ok(Datum::Null), make)).collect()
@@ -136,10 +137,10 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
         DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 => each(series.i64()?.iter(), Datum::Int),
         DataType::Float32 => each(series.f32()?.iter(), |value| Datum::Float(value.into())),
         DataType::Float64 => each(series.f64()?.iter(), Datum::Float),
-        DataType::Decimal { scale } => each(series.decimal()?.physical().iter(), |units| Datum::decimal(units, *scale)),
+        DataType::Decimal { scale } => each(series.i128()?.iter(), |units| Datum::decimal(units, *scale)),
         DataType::String => each(series.str()?.iter(), |text| Datum::Text(text.to_owned())),
         DataType::Binary => each(series.binary()?.iter(), |bytes| Datum::Bytes(bytes.to_vec())),
-        DataType::Date => times(series.date()?.physical().iter(), |days| {
+        DataType::Date => times(series.i32()?.iter(), |days| {
             EPOCH.checked_add_signed(chrono::TimeDelta::days(days.into())).map(Datum::Date)
         })?,
         DataType::Datetime | DataType::Timestamp => {
@@ -148,9 +149,7 @@ pub fn values_of(series: &pl::Series, dtype: &DataType) -> Result<Vec<Datum>> {
             } else {
                 DateTime::from_timestamp_micros
             };
-            times(series.datetime()?.physical().iter(), |ticks| {
-                read(ticks).map(|time| Datum::Datetime(time.naive_utc()))
-            })?
+            times(series.i64()?.iter(), |ticks| read(ticks).map(|time| Datum::Datetime(time.naive_utc())))?
         }
         DataType::List(item) => lists(&|items| Ok(Datum::List(values_of(&items, item)?)))?,
         DataType::Dict(key, value) => lists(&|pairs| {

@@ -124,6 +124,22 @@ joined = scores.left_join(totals, on='player', mapjoin=True)
 print(joined['ds', (joined.points / joined['a`b']).rename('share')].sort('share', ascending=False)[:2].compile())
 print(scores[scores.groupby('player').rank('points') == 1].ds.compile())"
         ),
-        r"PLACEHOLDER",
+        r"SELECT /*+ MAPJOIN(t3) */ t1.`ds`, t1.`points` / NULLIF(t3.`a``b`, 0) AS `share`
+FROM local.`scores` t1
+LEFT OUTER JOIN (
+  SELECT t2.`player`, SUM(t2.`points`) AS `a``b`
+  FROM local.`scores` t2
+  WHERE t2.`player` != 'o\'\; x'
+  GROUP BY t2.`player`
+) t3
+ON t1.`player` = t3.`player`
+ORDER BY t1.`points` / NULLIF(t3.`a``b`, 0) DESC
+LIMIT 2
+SELECT t2.`_c2` AS `ds`
+FROM (
+  SELECT t1.`player` AS `_c0`, t1.`points` AS `_c1`, t1.`ds` AS `_c2`, RANK() OVER (PARTITION BY t1.`player` ORDER BY t1.`points`) = 1 AS `_c3`
+  FROM local.`scores` t1
+) t2
+WHERE t2.`_c3`",
     );
 }

@@ -32,9 +32,9 @@ fn random_windows_agree_with_loops() {
 
 #[test]
 fn example_scripts_run() {
-    assert_has(&run_file("scripts/tour.py"), &["Iris-versicolor   5.7204       50", "Top 3 by area"]);
-    assert_has(&run_file("scripts/nearest_depot.py"), &["200000 pairs", "PLACEHOLDER"]);
-    assert_has(&run_file("scripts/best_rated.py"), &["category  rating_mean", "PLACEHOLDER"]);
+    assert_has(&run_file("scripts/tour.py"), &["Iris-versicolor     5.7204       50", "Top 3 by area"]);
+    assert_has(&run_file("scripts/nearest_depot.py"), &["200000 pairs", "0   place144  depot21  4206.517460"]);
+    assert_has(&run_file("scripts/best_rated.py"), &["category  rating_mean", "0    bikes     4.048780"]);
 }
 
 #[test]
@@ -261,5 +261,21 @@ for method, exact, values in [('sin', math.sin, angles), ('cos', math.cos, angle
     results = getattr(DataFrame({'x': values}).x, method)().execute().x
     print(max(abs(result - exact(x)) / math.ulp(exact(x)) for x, result in zip(values, results)) <= 2)",
         "True\nTrue\nTrue",
+    );
+}
+
+#[test]
+fn misuse_gives_only_clear_errors() {
+    assert_eq!(run_file("tests/scripts/misuse.py"), "survived True\n");
+}
+
+#[test]
+fn lists_of_times_and_decimals_keep_their_values() {
+    check(
+        "from datetime import date
+from decimal import Decimal
+df = DataFrame({'days': [[date(2024, 2, 29)], None], 'fee': [Decimal('1e-30'), Decimal('2.5')]})
+print(df.days[0].execute().days, df.fee.tolist().execute())",
+        "[datetime.date(2024, 2, 29), None] [Decimal('1E-30'), Decimal('2.5')]",
     );
 }

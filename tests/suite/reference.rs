@@ -58,7 +58,8 @@ fn every_example_holds() {
     let mut examples = Vec::new();
     for help in sections().iter().flat_map(|section| &section.entries) {
         assert!(help.doc.ends_with('.'), "{} needs a sentence", help.signature);
-        examples.push(help.example.unwrap_or_else(|| panic!("{} needs an example", help.signature)));
+        assert!(help.example.is_some() || help.doc.starts_with("Not available"), "{} needs an example", help.signature);
+        examples.extend(help.example);
     }
     examples.sort_unstable();
     examples.dedup();
@@ -104,8 +105,8 @@ fn the_reference_is_up_to_date() {
             page += "\n| Name | Meaning | Example |\n|---|---|---|\n";
         }
         for help in own {
-            let (code, result) = help.example.unwrap_or_default();
-            let cells = [format!("`{}`", help.signature), help.doc.to_owned(), format!("`{code}` is `{result}`")];
+            let example = help.example.map(|(code, result)| format!("`{code}` is `{result}`")).unwrap_or_default();
+            let cells = [format!("`{}`", help.signature), help.doc.to_owned(), example];
             writeln!(page, "| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")).unwrap();
             listed.push((help, name.clone()));
         }
@@ -118,4 +119,26 @@ fn the_reference_is_up_to_date() {
         fs::read_to_string(path).unwrap() == page,
         "docs/api.md is out of date: run this test with ODSH_UPDATE_DOCS=1"
     );
+}
+
+#[test]
+fn no_name_of_pyodps_is_missing() {
+    let list = fs::read_to_string(repository("tests/conformance/api.txt")).unwrap();
+    let names = list.lines().take_while(|line| !line.starts_with("## Outside")).filter(|line| !line.starts_with('#'));
+    let names =
+        names.filter_map(|line| line.split('(').next()?.split_once('.')).filter(|(_, name)| !name.starts_with("__"));
+    let checks: String = names
+        .map(|(owner, name)| format!("hasattr(subjects['{owner}'], '{name}') or print('{owner}.{name}')\n"))
+        .collect();
+    let subjects = "import odps.df
+parts = pets.name.split()
+subjects = {
+    'df': odps.df, 'Delay': Delay(), 'Collection': pets, 'Sequence': pets.age, 'NumericSequence': pets.age,
+    'StringSequence': pets.name, 'DatetimeSequence': pets.age.to_datetime(), 'ListSequence': parts,
+    'DictSequence': pets.name.todict(), 'BooleanSequence': pets.age > 1, 'Scalar': pets.age.sum(),
+    'GroupBy': pets.groupby('kind'), 'SequenceGroupBy': pets.groupby('kind').age, 'ResultFrame': pets.head(1),
+    'ResultRecord': pets.head(1)[0],
+}
+";
+    assert_eq!(Sandbox::new().script(&format!("{PRELUDE}{subjects}{checks}")).success(), "");
 }

@@ -1,7 +1,7 @@
 //! The classes of sequences and scalars. A column's type decides which methods it has.
 
 use super::{Column, Origin, element, nested, number, text, time, whole, window};
-use crate::api::frame::{combine, running};
+use crate::api::frame::{absent, combine, running};
 use crate::api::{df, reduce, saving};
 use crate::data::DataType;
 use crate::lang::ClassDef;
@@ -9,7 +9,7 @@ use crate::lang::ClassDef;
 const MODULE: &str = "odps.df";
 
 pub static EXPRESSION: ClassDef = ClassDef::new(MODULE, "Expr", "What frames, sequences and scalars all have.")
-    .members(&[&running::METHODS, &saving::METHODS]);
+    .members(&[&running::METHODS, &saving::METHODS, &absent::METHODS]);
 pub static ELEMENTS: ClassDef = ClassDef::new(MODULE, "Elements", "What sequences and scalars of every type have.")
     .bases(&[&EXPRESSION])
     .members(&[&element::PROPERTIES, &element::METHODS, &combine::JOINS]);

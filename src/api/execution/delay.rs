@@ -29,7 +29,10 @@ impl Delay {
 
 pub static DELAY: ClassDef =
     ClassDef::new("odps.df", "Delay", "Gathers the calls that are given `delay=`, to run them together.")
-        .constructor(&Function::new("Delay()", "An empty batch of calls.", |_, _| Ok(Value::object(Delay::default()))))
+        .constructor(
+            &Function::new("Delay()", "An empty batch of calls.", |_, _| Ok(Value::object(Delay::default())))
+                .example("Delay().execute()", "None"),
+        )
         .members(&[&METHODS]);
 
 const METHODS: &[Method<Delay>] = &[Method::<Delay>::new(

@@ -1,5 +1,6 @@
 //! Frames: plans as scripts hold them.
 
+pub mod absent;
 pub mod combine;
 mod construct;
 pub mod fields;

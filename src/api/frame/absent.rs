@@ -1,0 +1,23 @@
+//! PyODPS's methods that odsh does not have. Calling one says so, and what to do instead.
+
+use crate::lang::{Error, Method, Result, Value};
+
+type M = Method<Value>;
+
+fn refuse(what: &str, instead: &str) -> Result<Value> {
+    Err(Error::not_implemented(format!("odsh has no {what}")).with_hint(instead.to_owned()))
+}
+
+const BY_FILE: &str = "write the rows with to_parquet() or to_csv(), and read them in Python";
+
+pub const METHODS: &[M] = &[
+    M::new("to_pandas(*args, **kwargs)", "Not available: odsh cannot load pandas.", |_, _, _| {
+        refuse("link to pandas", BY_FILE)
+    }),
+    M::new("plot(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),
+    M::new("hist(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),
+    M::new("boxplot(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),
+    M::new("visualize()", "Not available: it draws PyODPS's own tree with Graphviz.", |_, _, _| {
+        refuse("picture of an expression", "print its explain() or ast()")
+    }),
+];
