@@ -1,5 +1,7 @@
 //! The command line.
 
+mod transfer;
+
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -7,6 +9,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
+use self::transfer::Transfer;
 use crate::api::{self, Settings};
 use crate::base::Source;
 use crate::lang::Vm;
@@ -19,8 +22,16 @@ const BAD_USAGE: u8 = 2;
 ///
 /// With no script, odsh opens the interactive shell, or runs standard input when that is not a terminal.
 #[derive(Parser)]
-#[command(name = "odsh", version, override_usage = "odsh [OPTIONS] [SCRIPT] [NAME=VALUE]...")]
+#[command(
+    name = "odsh",
+    version,
+    override_usage = "odsh [OPTIONS] [SCRIPT] [NAME=VALUE]...\n       odsh [OPTIONS] <COMMAND>"
+)]
+#[command(disable_help_subcommand = true)]
 struct Arguments {
+    #[command(subcommand)]
+    transfer: Option<Transfer>,
+
     /// A script, or - for standard input; then its arguments. Each NAME=VALUE goes into the `args` dict
     #[arg(value_name = "SCRIPT")]
     words: Vec<String>,
@@ -49,12 +60,15 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Outcome {
-    let Arguments { mut words, code, stay, format, warehouse } = arguments;
+    let Arguments { transfer, mut words, code, stay, format, warehouse } = arguments;
     let warehouse = warehouse.or_else(|| Some(shell::data_folder()?.join("warehouse"))).unwrap_or_else(|| {
         Arguments::command()
             .error(ErrorKind::MissingRequiredArgument, "you have no data folder; give --warehouse")
             .exit()
     });
+    if let Some(transfer) = transfer {
+        return transfer.run(&warehouse);
+    }
     let names_script = |word: &String| parameter(word).is_none() || Path::new(word).is_file();
     let name = (code.is_none() && words.first().is_some_and(names_script)).then(|| words.remove(0));
     let path = name.as_deref().filter(|name| *name != "-").map(Path::new);

@@ -114,7 +114,15 @@ impl From<PolarsError> for Error {
                 ),
             },
             // Later lines hold Polars' own plan and advice about its API.
-            other => Self::execution(other.to_string().lines().next().unwrap_or_default()),
+            other => {
+                let message = other.to_string();
+                let message = message.lines().next().unwrap_or_default();
+                // The Parquet writer reports a full disk as a fault in the file.
+                match message.split_once("underlying IO error: ") {
+                    Some((_, cause)) => Self::new(ErrorKind::Io, without_error_number(cause)),
+                    None => Self::execution(message),
+                }
+            }
         }
     }
 }

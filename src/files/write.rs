@@ -52,7 +52,7 @@ pub fn write(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, cancelle
             Format::Parquet => sink_to_file(rows, temporary, pl::FileWriteFormat::Parquet(Arc::new(parquet_options()))),
             Format::Csv | Format::Tsv => write_csv(target, rows, schema, temporary),
             Format::Json => write_json_lines(target, rows, schema, temporary),
-            Format::Excel => write_workbook(target, rows, schema, temporary),
+            Format::Excel => write_workbook(target, rows, schema, temporary, cancelled),
         }?;
         if cancelled() { Err(Error::interrupted()) } else { Ok(()) }
     });
@@ -148,7 +148,13 @@ fn write_json_lines(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, p
     )
 }
 
-fn write_workbook(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, path: &Path) -> Result<()> {
+fn write_workbook(
+    target: &FileTarget,
+    rows: pl::LazyFrame,
+    schema: &Schema,
+    path: &Path,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<()> {
     const MAX_ROWS: usize = (1 << 20) - 1;
     if matches!(extension(&target.path).as_str(), "xls" | "xlsb" | "xlsm" | "ods") {
         return Err(Error::value("workbooks are written as .xlsx only"));
@@ -164,6 +170,9 @@ fn write_workbook(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, pat
     let titles: Vec<_> = schema.names().map(|name| Datum::Text(name.to_owned())).collect();
     write_row(sheet, 0, &titles, schema)?;
     for start in (0..rows.len()).step_by(4096) {
+        if cancelled() {
+            return Err(Error::interrupted());
+        }
         for (number, row) in (start + 1..).zip(rows.slice(start, 4096).rows()?) {
             write_row(sheet, number as u32, &row, schema)?;
         }
@@ -172,9 +181,6 @@ fn write_workbook(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, pat
 }
 
 fn write_row(sheet: &mut Worksheet, row: u32, values: &[Datum], schema: &Schema) -> Result<()> {
-    if crate::base::interrupt::requested() {
-        return Err(Error::interrupted());
-    }
     for (place, (value, field)) in values.iter().zip(schema.fields()).enumerate() {
         write_cell(sheet, row, u16::try_from(place).unwrap_or(u16::MAX), value, &field.dtype)
             .map_err(|error| Error::value(format!("column '{}', row {}: {error}", field.name, row + 1)))?;

@@ -256,9 +256,6 @@ impl TableWriter {
 
     /// Writes rows that all belong to one partition.
     fn write_file(&self, mut rows: pl::DataFrame) -> Result<StagedFile> {
-        if crate::base::interrupt::requested() {
-            return Err(Error::interrupted());
-        }
         let mut values = Vec::new();
         for column in &self.dynamic {
             let first = rows.drop_in_place(&column.stored_as)?.slice(0, 1);

@@ -19,6 +19,11 @@ fn frames() {
     check_folder("seeds-frames", equal_to_nine_digits);
 }
 
+#[test]
+fn tables() {
+    check_folder("tables", |expected, actual| expected == actual);
+}
+
 /// Says whether a printed line is the expected one.
 type Comparison = fn(&str, &str) -> bool;
 
