@@ -67,6 +67,7 @@ fn run(arguments: Arguments) -> Outcome {
             .exit()
     });
     if let Some(transfer) = transfer {
+        shell::catch_interrupts();
         return transfer.run(&warehouse);
     }
     let names_script = |word: &String| parameter(word).is_none() || Path::new(word).is_file();
