@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::errors::NOT_SUPPORTED;
 use crate::base::did_you_mean;
 use crate::files;
 use crate::lang::{Args, Error, FromValue, Result, Value};
@@ -15,7 +16,16 @@ const SERVER_KEYWORDS: &str = "async_ async_mode blocks block_id buffer_size com
 /// Lets through the keywords of `**kwargs` that mean nothing on one machine, and refuses the rest.
 pub fn ignore_server_keywords(args: &Args) -> Result<()> {
     let is_known = |name: &str| SERVER_KEYWORDS.split(' ').any(|known| known == name);
-    match args.keywords().iter().find(|(name, _)| !is_known(name)) {
+    let is_default = |name: &str, value: &Value| {
+        matches!(
+            (name, value),
+            ("arrow", Value::Bool(false)) | ("commit", Value::Bool(true)) | ("primary_key", Value::None)
+        )
+    };
+    match args.keywords().iter().find(|(name, value)| !is_known(name) && !is_default(name, value)) {
+        Some((name, _)) if matches!(&**name, "arrow" | "commit" | "primary_key") => {
+            Err(Error::new(&NOT_SUPPORTED, format!("odsh does not support {name}= in {}()", args.function_name())))
+        }
         Some((name, _)) => {
             let message = format!("{}() got an unexpected keyword argument '{name}'", args.function_name());
             Err(Error::type_error(message).with_hint(did_you_mean(name, args.parameter_names())))

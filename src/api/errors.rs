@@ -2,11 +2,11 @@
 
 use crate::base::interrupt;
 use crate::data::{self, ErrorKind};
-use crate::lang::{ClassDef, Error, ModuleDef, exc};
+use crate::lang::{ClassDef, Error, Method, ModuleDef, Value, exc};
 
 macro_rules! exceptions {
-    ($module:ident $path:literal $about:literal { $($id:ident $name:literal ($($base:expr),+) $doc:literal;)* }) => {
-        $(pub static $id: ClassDef = ClassDef::new($path, $name, $doc).bases(&[$(&$base),+]);)*
+    ($module:ident $path:literal $about:literal { $($id:ident $name:literal ($($base:expr),+) $doc:literal $(+ $members:ident)?;)* }) => {
+        $(pub static $id: ClassDef = ClassDef::new($path, $name, $doc).bases(&[$(&$base),+])$(.members(&[&$members]))?;)*
         pub static $module: ModuleDef = ModuleDef::new($path, $about).classes(&[$(&$id),*]);
     };
 }
@@ -40,8 +40,14 @@ exceptions! { ERRORS "odps.errors" "The errors of tables, resources and queries.
 exceptions! { EXPR_ERRORS "odps.df.expr.errors" "The errors of DataFrame expressions." {
     EXPRESSION_ERROR "ExpressionError" (exc::EXCEPTION) "An expression does not belong where it was put.";
     NO_SUCH_COLUMN "NoSuchColumn" (exc::ATTRIBUTE_ERROR, exc::VALUE_ERROR, exc::KEY_ERROR, EXPRESSION_ERROR)
-        "A column is missing. It is each of the errors that PyODPS raises for that.";
+        "A column is missing. It is each of the errors that PyODPS raises for that." + PLAIN_MESSAGE;
 }}
+
+const PLAIN_MESSAGE: &[Method<Value>] =
+    &[Method::new("__str__()", "The message, which a KeyError would put in quotes.", |vm, error, _| {
+        let arguments = vm.get_attr(error, "args")?.to::<Vec<Value>>()?;
+        Ok(arguments.first().map(|message| vm.str(message)).transpose()?.unwrap_or_default().into())
+    })];
 
 impl From<data::Error> for Error {
     fn from(error: data::Error) -> Self {

@@ -6,11 +6,6 @@ use polars::prelude as pl;
 
 use super::Result;
 
-/// Snappy, which every reader knows and which costs the least time.
-pub fn parquet_options() -> pl::ParquetWriteOptions {
-    pl::ParquetWriteOptions { compression: pl::ParquetCompression::Snappy, ..Default::default() }
-}
-
 /// Runs the query on the streaming engine, keeping the order of its rows.
 pub fn sink_to_file(rows: pl::LazyFrame, path: &Path, format: pl::FileWriteFormat) -> Result<()> {
     let target = pl::SinkTarget::Path(pl::PlRefPath::try_from_path(path)?);

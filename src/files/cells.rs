@@ -1,6 +1,7 @@
 //! Reads numbers, truth values and times from the text of a cell.
 
 use std::borrow::Cow;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
@@ -32,7 +33,6 @@ impl Notation {
     pub const EUROPEAN: Self = Self { decimal: ',', thousands: Some('.') };
 
     /// The number as programs write it. `None` if its marks are out of place.
-    #[inline]
     pub fn plain(self, text: &str) -> Option<Cow<'_, str>> {
         if self == Self::PLAIN { Some(text.into()) } else { self.rewrite(text).map(Cow::Owned) }
     }
@@ -51,7 +51,7 @@ impl Notation {
 
 /// Whether a number would lose part of this text: a leading zero, a phone number's plus sign, or
 /// digits beyond what an integer holds.
-#[inline]
+#[inline(always)]
 pub fn is_code(text: &str) -> bool {
     let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
     match digits {
@@ -147,23 +147,30 @@ impl CellReader {
         }
     }
 
-    /// Gives `parse` the number as programs write it.
-    #[inline(always)]
-    fn number<T>(&self, text: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let read = |plain: &str| if self.declared || !is_code(plain) { parse(plain) } else { None };
-        if self.notation == Notation::PLAIN { read(text) } else { read(&self.notation.rewrite(text)?) }
+    /// The number as programs write it, unless reading it as one would lose something.
+    fn number<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
+        self.notation.plain(text).filter(|plain| self.declared || !is_code(plain))
     }
 
-    #[inline(always)]
     fn integer(&self, text: &str) -> Option<i64> {
-        self.number(text, |plain| {
-            plain.parse().ok().or_else(|| plain.trim_end_matches('0').strip_suffix('.')?.parse().ok())
-        })
+        let plain = self.number(text)?;
+        plain.parse().ok().or_else(|| plain.trim_end_matches('0').strip_suffix('.')?.parse().ok())
     }
 
-    #[inline(always)]
     fn float(&self, text: &str) -> Option<f64> {
-        self.number(text, |plain| plain.parse().ok())
+        self.number(text)?.parse().ok()
+    }
+
+    /// Takes a plainly written number at once, and leaves anything else to `carefully`.
+    #[inline(always)]
+    fn read<T: FromStr>(&self, cell: &str, carefully: fn(&Self, &str) -> Option<T>) -> Option<Option<T>> {
+        if self.notation == Notation::PLAIN
+            && !is_code(cell)
+            && let Ok(number) = cell.parse()
+        {
+            return Some(Some(number));
+        }
+        if is_missing(cell) { Some(None) } else { carefully(self, cell.trim()).map(Some) }
     }
 
     fn time(&self, text: &str) -> Option<NaiveDateTime> {
@@ -202,14 +209,8 @@ impl<'a> ColumnBuilder<'a> {
     pub fn push(&mut self, cell: &str) -> Option<()> {
         let reader = self.reader;
         match &mut self.values {
-            Values::Integers(values) => match reader.integer(cell) {
-                Some(number) => values.append_value(number),
-                None => values.append_option(if is_missing(cell) { None } else { Some(reader.integer(cell.trim())?) }),
-            },
-            Values::Floats(values) => match reader.float(cell) {
-                Some(number) => values.append_value(number),
-                None => values.append_option(if is_missing(cell) { None } else { Some(reader.float(cell.trim())?) }),
-            },
+            Values::Integers(values) => values.append_option(reader.read(cell, CellReader::integer)?),
+            Values::Floats(values) => values.append_option(reader.read(cell, CellReader::float)?),
             Values::Texts(values) => values.append_option(Some(cell).filter(|cell| !cell.is_empty())),
             Values::Others(values) => values.push(reader.value(cell)?),
         }

@@ -13,7 +13,7 @@ use super::format::extension;
 use super::json_value::{AsJson, as_text};
 use super::{Format, Location};
 use crate::data::series::values_of;
-use crate::data::stream::{parquet_options, sink_to_file};
+use crate::data::stream::sink_to_file;
 use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Field, Result, Schema};
 
 #[derive(Debug, Clone)]
@@ -49,7 +49,7 @@ pub fn write(target: &FileTarget, rows: pl::LazyFrame, schema: &Schema, cancelle
     let Location { label, path } = Location::new(&target.path)?;
     let written = replace(&path, |temporary| {
         match target.format {
-            Format::Parquet => sink_to_file(rows, temporary, pl::FileWriteFormat::Parquet(Arc::new(parquet_options()))),
+            Format::Parquet => write_parquet(rows, temporary),
             Format::Csv | Format::Tsv => write_csv(target, rows, schema, temporary),
             Format::Json => write_json_lines(target, rows, schema, temporary),
             Format::Excel => write_workbook(target, rows, schema, temporary, cancelled),
@@ -79,6 +79,12 @@ fn replace(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     temporary.as_file().sync_all()?;
     temporary.persist(&path).map_err(|failure| failure.error)?;
     Ok(File::open(folder)?.sync_all()?)
+}
+
+/// With Snappy, which every reader knows.
+fn write_parquet(rows: pl::LazyFrame, path: &Path) -> Result<()> {
+    let options = pl::ParquetWriteOptions { compression: pl::ParquetCompression::Snappy, ..Default::default() };
+    sink_to_file(rows, path, pl::FileWriteFormat::Parquet(Arc::new(options)))
 }
 
 fn text_options(target: &FileTarget, cells: pl::SerializeOptions) -> pl::CsvWriterOptions {

@@ -18,7 +18,7 @@ use super::partition::{self, Key};
 use super::staging::{self, Stage};
 use super::{Column, ColumnType, Definition, PartitionSpec, TableInfo, Warehouse, table};
 use crate::data::series::values_of;
-use crate::data::stream::{parquet_options, sink_to_file};
+use crate::data::stream::sink_to_file;
 use crate::data::{Batch, Datum, Error, ErrorKind, Result, Schema, TableName};
 
 /// Rows are gathered to this size before they are split by partition and written.
@@ -336,6 +336,11 @@ impl TableWriter {
         }
         Ok((table::insert(catalog, &self.table)?, true))
     }
+}
+
+/// LZ4 costs the least time to read back, which every query pays.
+fn parquet_options() -> pl::ParquetWriteOptions {
+    pl::ParquetWriteOptions { compression: pl::ParquetCompression::Lz4Raw, ..Default::default() }
 }
 
 fn write_parquet(rows: &mut pl::DataFrame, path: &Path) -> Result<()> {

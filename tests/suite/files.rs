@@ -128,6 +128,24 @@ fn a_late_value_widens_its_column_or_is_reported() {
 }
 
 #[test]
+fn quotes_and_line_breaks_survive_the_cuts_between_chunks() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let pieces = ["\"", ",", "\n", "\r\n", " ", "字", "a long run of plain text"];
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(["n", "text"]).unwrap();
+    for n in 0..40_000 {
+        let text: String = (0..random.usize(0..40)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        writer.write_record([n.to_string(), text + "."]).unwrap();
+    }
+    let (sandbox, contents) = (Sandbox::new(), writer.into_inner().unwrap());
+    sandbox.write("in.csv", &contents);
+    let source = "rows = read_csv('in.csv'); rows.to_csv('out.csv')
+print(rows.join(rows.view(), on=['n', 'text']).count().execute())";
+    assert_eq!(run(&sandbox, source).success(), "40000\n");
+    assert!(fs::read(sandbox.path().join("out.csv")).unwrap() == contents);
+}
+
+#[test]
 fn json_keeps_nested_values_and_their_order() {
     let expected = "['b float64', 'a list<int64>', 'c string']\n[1.0, [1], '{\"x\":1}']\n[2.5, None, 'NaN']\n";
     let rows = [r#"{"b": 1, "a": [1], "c": {"x": 1}}"#, r#"{"b": 2.5, "a": null, "c": "NaN"}"#];

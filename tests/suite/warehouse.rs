@@ -295,6 +295,14 @@ print([dict(record) for record in table.open_reader()])";
 }
 
 #[test]
+fn write_table_takes_a_frames_columns_by_name() {
+    let source = "o.write_table('t', DataFrame({'a': [1], 'b': [2]}), create_table=True)
+o.write_table('t', DataFrame({'b': [4], 'a': [3]}).execute())
+print([record.values for record in o.read_table('t')])";
+    check(source, "[[1, 2], [3, 4]]");
+}
+
+#[test]
 fn readers_cross_batches_and_files() {
     let source = "table = o.create_table('t', 'n bigint, text string')
 for start in (0, 40_000, 40_001):

@@ -19,7 +19,8 @@ use crate::data::TableName;
 use crate::lang::{Args, ClassDef, Error, Function, Method, ModuleDef, Object, Property, Result, Value, Vm};
 use crate::warehouse::{DEFAULT_PROJECT, table_name};
 
-pub static MODULES: &[&ModuleDef] = &[&errors::ERRORS, &errors::EXPR_ERRORS, &models::MODELS, &models::TYPES];
+pub static MODULES: &[&ModuleDef] =
+    &[&errors::ERRORS, &errors::EXPR_ERRORS, &models::MODELS, &models::TYPES, &ACCOUNTS];
 
 /// The projects for which the script has made an entry. The last is the default, as in PyODPS.
 #[derive(Default)]
@@ -116,7 +117,9 @@ const PROPERTIES: &[Property<Entry>] = &[
     Property::new("endpoint", "The folder of the warehouse.", |vm, _| {
         Ok(warehouse(vm).folder().display().to_string().into())
     }),
-    Property::new("account", "None: the local warehouse needs no account.", |_, _| Ok(Value::None)),
+    Property::new("account", "An account with empty keys, for scripts that pass it on.", |_, _| {
+        Ok(Value::object(Account))
+    }),
 ];
 
 const PROJECTS: &[Method<Entry>] = &[
@@ -178,7 +181,7 @@ pub static ODPS: ClassDef = ClassDef::new("odps", "ODPS", "A project of the loca
             let project = project.to::<Option<ProjectName>>()?.map(|name| name.0).filter(|name| !name.is_empty());
             if !endpoint.is_none() {
                 let folder = warehouse(vm).folder().display().to_string();
-                notice(vm, &format!("odsh connects to no server; projects are kept in {folder}"))?;
+                notice(vm, &format!("this connects to no server; projects are kept in {folder}"))?;
             }
             let project = within(&project.unwrap_or_else(|| home_project(vm, None)), args.get("schema")?);
             Opened::note(vm, &project, None);
@@ -201,6 +204,35 @@ impl Object for Entry {
 
     fn repr(&self, _: &mut Vm) -> Result<String> {
         Ok(format!("<ODPS project {}>", self.project))
+    }
+}
+
+struct Account;
+
+const ACCOUNT_PROPERTIES: &[Property<Account>] = &[
+    Property::new("access_id", "Empty.", |_, _| Ok("".into())),
+    Property::new("secret_access_key", "Empty.", |_, _| Ok("".into())),
+];
+
+static ACCOUNT: ClassDef = ClassDef::new("odps.accounts", "AliyunAccount", "Takes keys, and forgets them.")
+    .members(&[&ACCOUNT_PROPERTIES])
+    .constructor(&Function::new(
+        "AliyunAccount(*args, **kw)",
+        "An account, which the local warehouse does not need.",
+        |_, _| Ok(Value::object(Account)),
+    ));
+
+static ACCOUNTS: ModuleDef =
+    ModuleDef::new("odps.accounts", "Accounts, for scripts that make one.").init(|_, module| {
+        for name in ["AliyunAccount", "CloudAccount", "StsAccount", "BearerTokenAccount", "CredentialProviderAccount"] {
+            module.set(name, ACCOUNT.value());
+        }
+        Ok(())
+    });
+
+impl Object for Account {
+    fn class(&self) -> &'static ClassDef {
+        &ACCOUNT
     }
 }
 

@@ -3,12 +3,17 @@
 use super::{Entry, iterator, starting_with};
 use crate::api::arguments::{Lifecycle, Names, ignore_server_keywords};
 use crate::api::convert::local_time;
+use crate::api::execution::submit;
+use crate::api::frame::Frame;
 use crate::api::models::{Record, definition_of, spec_of};
+use crate::api::result::ResultFrame;
 use crate::api::session::warehouse;
 use crate::api::tables::{Reader, Selection, Table, Writer};
 use crate::data::TableName;
+use crate::engine::Task;
 use crate::lang::{Args, Error, Method, Result, Value, Vm};
-use crate::warehouse::{Column, ColumnType, Definition, WriteRequest, table_name};
+use crate::plan::Plan;
+use crate::warehouse::{Column, ColumnType, Creation, Definition, WriteRequest, table_name};
 
 pub const METHODS: &[Method<Entry>] = &[
     Method::new(
@@ -56,7 +61,7 @@ pub const METHODS: &[Method<Entry>] = &[
     Method::new(
         "write_table(name, *rows, project=None, schema=None, partition=None, partition_cols=None, overwrite=False, \
          create_partition=False, create_table=False, lifecycle=None, **kw)",
-        "Adds rows to a table, all or none. `partition_cols` names partition columns whose values end each row.",
+        "Adds rows, or a frame's columns by name, to a table: all or none. `partition_cols` names partition columns whose values end each row.",
         write_table,
     ),
     Method::new(
@@ -118,9 +123,14 @@ fn write_table(vm: &mut Vm, entry: &Entry, args: &Args) -> Result<Value> {
         overwrite: args.get("overwrite")?,
         ..WriteRequest::append(entry.table_for(args)?)
     };
+    let Lifecycle(lifecycle) = args.get("lifecycle")?;
+    let result = blocks[0].downcast::<ResultFrame>().map(|result| Plan::memory(result.rows.clone())).transpose()?;
+    if let (Some(plan), 1) = (result.or_else(|| blocks[0].downcast::<Frame>().map(Frame::plan)), blocks.len()) {
+        let create = args.get::<bool>("create_table")?.then_some(Creation { lifecycle, narrow_types: false });
+        return submit(vm, Task::WriteTable(plan, WriteRequest { create, ..request }), &[], |_, _| Ok(Value::None));
+    }
     if args.get("create_table")? && !warehouse(vm).has_table(&request.table)? {
-        let definition =
-            Definition { lifecycle: args.get::<Lifecycle>("lifecycle")?.0, ..definition_for(blocks[0], &request)? };
+        let definition = Definition { lifecycle, ..definition_for(blocks[0], &request)? };
         warehouse(vm).create_table(&request.table, definition, true)?;
     }
     let writer = Writer::open(vm, request)?;
@@ -132,8 +142,10 @@ fn write_table(vm: &mut Vm, entry: &Entry, args: &Args) -> Result<Value> {
 fn definition_for(rows: &Value, request: &WriteRequest) -> Result<Definition> {
     let first = rows.to::<Vec<Value>>().ok().and_then(|rows| rows.into_iter().next());
     let Some(Record { layout, .. }) = first.as_ref().and_then(Value::downcast::<Record>) else {
-        return Err(Error::type_error("create_table=True needs a list of records, which name their columns")
-            .with_hint("call o.create_table() first, or use DataFrame({...}).persist(name)".to_owned()));
+        return Err(Error::type_error(
+            "create_table=True needs a frame or a list of records, which name their columns",
+        )
+        .with_hint("call o.create_table() first".to_owned()));
     };
     let mut partitions: Vec<_> =
         request.partition.0.iter().map(|(name, _)| Column::new(name, ColumnType::String)).collect();

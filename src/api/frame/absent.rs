@@ -10,10 +10,12 @@ fn refuse(what: &str, instead: &str) -> Result<Value> {
 
 const BY_FILE: &str = "write the rows with to_parquet() or to_csv(), and read them in Python";
 
+pub const TO_PANDAS: M = M::new("to_pandas(*args, **kwargs)", "Not available: odsh cannot load pandas.", |_, _, _| {
+    refuse("link to pandas", BY_FILE)
+});
+
 pub const METHODS: &[M] = &[
-    M::new("to_pandas(*args, **kwargs)", "Not available: odsh cannot load pandas.", |_, _, _| {
-        refuse("link to pandas", BY_FILE)
-    }),
+    TO_PANDAS,
     M::new("plot(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),
     M::new("hist(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),
     M::new("boxplot(*args, **kwargs)", "Not available: odsh draws no plots.", |_, _, _| refuse("plots", BY_FILE)),

@@ -179,7 +179,8 @@ pub fn definition_of(vm: &mut Vm, value: &Value) -> Result<Definition> {
             (parse_columns(columns)?, parse_columns(partitions.as_deref().unwrap_or(""))?)
         }
         _ => {
-            let expected = || Error::expected("a TableSchema, or text such as 'id bigint, name string'", value);
+            let expected =
+                || Error::type_error("give the columns as a TableSchema, or as text such as 'id bigint, name string'");
             (parse_columns(value.as_str().ok_or_else(expected)?)?, Vec::new())
         }
     };

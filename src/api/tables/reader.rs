@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::vec;
 
 use crate::api::arguments::{Names, ignore_server_keywords};
+use crate::api::frame::absent::TO_PANDAS;
 use crate::api::models::{Layout, Record, TableSchema, place_of};
 use crate::api::session::{note_sample, warehouse};
 use crate::data::{Batch, Datum, TableName};
@@ -165,8 +166,10 @@ const METHODS: &[Method<Reader>] = &[
     Method::new("__exit__(*exception)", "Does nothing.", |_, _, _| Ok(Value::None)),
 ];
 
+const ABSENT: &[Method<Value>] = &[TO_PANDAS];
+
 static READER: ClassDef = ClassDef::new("odps.models", "TableRecordReader", "Records to iterate, index or slice.")
-    .members(&[&PROPERTIES, &METHODS]);
+    .members(&[&PROPERTIES, &METHODS, &ABSENT]);
 
 impl Object for Reader {
     fn class(&self) -> &'static ClassDef {
@@ -193,7 +196,7 @@ impl Object for Reader {
             let range = slice.indices(self.count)?;
             return self.records(
                 Some(range.start.max(0) as usize),
-                Some(range.len() as usize),
+                Some(range.len()),
                 Some(range.step.max(0) as usize),
             );
         }

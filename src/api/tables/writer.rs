@@ -96,8 +96,10 @@ impl Writer {
                 Ok(values)
             }
             (_, Value::List(_) | Value::Tuple(_) | Value::Object(_)) => vm.collect(row),
-            _ => Err(Error::expected("a row: a list, a tuple, a dict or a record", row)
-                .with_hint("rows come in a list, as in [[1, 'a']]".to_owned())),
+            _ => {
+                Err(Error::type_error(format!("a row is a list, a tuple, a dict or a record, not {}", row.type_name()))
+                    .with_hint("rows come in a list, as in [[1, 'a']]".to_owned()))
+            }
         }
     }
 
