@@ -227,7 +227,7 @@ impl Export {
 
 fn perform(warehouse: &Warehouse, task: Task) -> Result<()> {
     let bar = shell::progress_bar();
-    let options = RunOptions { strict: true, sort_limit: None, watched: bar.is_some() };
+    let options = RunOptions { strict: true, sort_limit: None, watched: bar.is_some(), shortcuts: true };
     let jobs = [Engine::new(warehouse.clone()).prepare(task, options)];
     Job::start(&jobs, 1)?;
     if Job::wait(&jobs, None, bar.as_deref()).is_err() {

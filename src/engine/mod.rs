@@ -23,6 +23,8 @@ pub struct RunOptions {
     pub sort_limit: Option<u64>,
     /// Whether someone is looking at the progress, which then counts the rows that a scan filters out too.
     pub watched: bool,
+    /// Whether our own operators may stand in for Polars' where they are faster. The result is the same.
+    pub shortcuts: bool,
 }
 
 #[derive(Clone)]

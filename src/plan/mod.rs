@@ -27,4 +27,5 @@ pub use join::{JoinKind, JoinOptions, KeyChoice, Side};
 pub use node::{Extent, Node, Plan, PlanId, Slot, Source};
 pub use promote::{column_type, common_type, fits_in};
 pub use reduction::Reduction;
+pub use usage::Unused;
 pub use window::{Frame, Window, WindowFunction};

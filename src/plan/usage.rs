@@ -6,6 +6,14 @@ use foldhash::HashMap;
 
 use super::{Expr, ExprKind, Node, Plan, PlanId};
 
+/// What becomes of a computed column that nothing reads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unused {
+    IsSkipped,
+    /// So its inputs count as used.
+    MayBeComputed,
+}
+
 impl Plan {
     /// The steps of these plans, subqueries included. Each comes after all that it depends on.
     pub fn steps<'a>(roots: impl IntoIterator<Item = &'a Plan>) -> Vec<Plan> {
@@ -20,18 +28,23 @@ impl Plan {
         steps.into_values().collect()
     }
 
-    pub fn used_columns(&self) -> HashMap<PlanId, BTreeSet<usize>> {
-        let mut used: HashMap<PlanId, BTreeSet<usize>> =
-            [(self.id(), (0..self.schema().len()).collect())].into_iter().collect();
-        for step in Plan::steps([self]).iter().rev() {
+    pub fn used_columns(roots: &[Plan], unused: Unused) -> HashMap<PlanId, BTreeSet<usize>> {
+        let mut used: HashMap<_, BTreeSet<_>> =
+            roots.iter().map(|root| (root.id(), (0..root.schema().len()).collect())).collect();
+        for step in Plan::steps(roots).iter().rev() {
             let wanted = used.entry(step.id()).or_default().clone();
             let mut require = |plan: &Plan, position| used.entry(plan.id()).or_default().insert(position);
             let exprs: Vec<_> = match step.node() {
-                Node::Project { values, .. } => wanted.iter().map(|position| &values[*position]).collect(),
-                Node::Aggregate { keys, reductions, .. } => keys
-                    .iter()
-                    .chain(wanted.range(keys.len()..).map(|position| &reductions[position - keys.len()]))
-                    .collect(),
+                Node::Project { values, .. } => {
+                    let is_computed = |value: &Expr| unused == Unused::MayBeComputed && value.column_name().is_none();
+                    values
+                        .iter()
+                        .enumerate()
+                        .filter(|(position, value)| wanted.contains(position) || is_computed(value))
+                        .map(|(_, value)| value)
+                        .collect()
+                }
+                Node::Aggregate { .. } => step.node().exprs().collect(),
                 Node::Join { left, right, outputs, conditions, .. } => {
                     for (side, position) in wanted.iter().map(|position| outputs[*position]) {
                         require([left, right][side as usize], position);

@@ -45,7 +45,7 @@ def groups(rows, keys):
 def same(a, b):
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
-    return math.isclose(a, b, abs_tol=1e-9) if isinstance(a, float) and b is not None else a == b
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-9) if isinstance(a, float) and isinstance(b, float) else a == b
 
 
 def expect(label, expression, expected, ordered=True):

@@ -279,3 +279,8 @@ print(df.days[0].execute().days, df.fee.tolist().execute())",
         "[datetime.date(2024, 2, 29), None] [Decimal('1E-30'), Decimal('2.5')]",
     );
 }
+
+#[test]
+fn shortcuts_change_no_result() {
+    assert_eq!(run_file("tests/scripts/shortcuts.py"), "19 results agree\n");
+}

@@ -84,6 +84,7 @@ impl Controls {
             strict: strict_mode.is_none_or(|(_, value)| !value.eq_ignore_ascii_case("false")),
             sort_limit: session.option("df.odps.sort.limit").as_int().map(i64::unsigned_abs),
             watched: session.watcher.is_some(),
+            shortcuts: session.is_on("df.optimize"),
         }
     }
 }

@@ -26,6 +26,9 @@ impl Run<'_> {
         let columns = scope.columns(&needed)?;
         let rows = scope.close(columns).settle(input_order);
 
+        if let Some(groups) = self.group_directly(&rows, keys, reductions)? {
+            return Ok(groups);
+        }
         let names = self.fresh_names(keys.len() + reductions.len());
         let (key_names, reduced_names) = names.split_at(keys.len());
         let mut columns = read_all(&rows.columns).into_iter();

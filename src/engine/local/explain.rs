@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Run;
 use super::lower::{Demand, Order};
 use crate::data::Result;
-use crate::plan::{Expr, Extent, Node, Plan, PlanId, Source};
+use crate::plan::{Expr, Extent, Node, Plan, PlanId, Source, Unused};
 
 const MAX_LISTED: usize = 8;
 const MAX_INDENT: usize = 40;
@@ -22,7 +22,11 @@ pub struct Notes {
 
 impl Run<'_> {
     pub fn explain_plan(mut self, plan: &Plan) -> Result<String> {
-        self.notes = Some(Notes { used: plan.used_columns(), lines: Vec::new(), open: Vec::new() });
+        self.notes = Some(Notes {
+            used: Plan::used_columns(std::slice::from_ref(plan), Unused::IsSkipped),
+            lines: Vec::new(),
+            open: Vec::new(),
+        });
         self.lower(plan, Demand::order(Order::Stable))?;
         Ok(self.notes.map(|notes| notes.lines.join("\n")).unwrap_or_default())
     }

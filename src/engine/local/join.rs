@@ -12,6 +12,7 @@ use crate::plan::{Comparison, Expr, Function, JoinKind, Plan, Side};
 const SMALL_SIDE: u64 = 100_000;
 
 pub struct Join<'p> {
+    pub plan: &'p Plan,
     pub sides: [&'p Plan; 2],
     pub kind: JoinKind,
     pub conditions: &'p [Expr],
@@ -19,9 +20,9 @@ pub struct Join<'p> {
     pub broadcast: bool,
 }
 
-struct Input {
-    rows: Relation,
-    keys: Vec<Name>,
+pub struct Input {
+    pub rows: Relation,
+    pub keys: Vec<Name>,
 }
 
 impl Join<'_> {
@@ -66,7 +67,7 @@ impl Run<'_> {
             keys[0].push(a.cast(&dtype)?);
             keys[1].push(b.cast(&dtype)?);
         }
-        let inputs = [
+        let mut inputs = [
             self.join_input(join, Side::Left, &keys[0], demand)?,
             self.join_input(join, Side::Right, &keys[1], demand)?,
         ];
@@ -79,6 +80,11 @@ impl Run<'_> {
         let rows =
             sizes.map(|(left, right)| if keys[0].is_empty() { left.saturating_mul(right) } else { left.max(right) });
 
+        if let ([key], [], false) = (&keys[0][..], &residual[..], nulls_equal)
+            && let Some(frame) = self.look_up(join, &mut inputs, key.dtype())?
+        {
+            return Ok(Relation::new(frame, columns, rows));
+        }
         let mut arguments = arguments(join, &inputs, demand.order);
         let holds_left = arguments.build_side == Some(pl::JoinBuildSide::PreferLeft)
             || arguments.maintain_order == pl::MaintainOrderJoin::RightLeft;

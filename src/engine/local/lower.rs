@@ -116,7 +116,14 @@ impl Run<'_> {
             }
             Node::Aggregate { input, keys, reductions } => self.aggregate(input, keys, reductions, order),
             Node::Join { left, right, kind, conditions, outputs, broadcast } => self.join(
-                &super::join::Join { sides: [left, right], kind: *kind, conditions, outputs, broadcast: *broadcast },
+                &super::join::Join {
+                    plan,
+                    sides: [left, right],
+                    kind: *kind,
+                    conditions,
+                    outputs,
+                    broadcast: *broadcast,
+                },
                 &demand,
             ),
             Node::Union { inputs } => self.union(plan, inputs, &demand),

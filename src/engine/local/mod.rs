@@ -5,10 +5,12 @@
 //! one, so nothing can clash or be read as a pattern.
 
 mod aggregate;
+mod direct;
 mod explain;
 mod functions;
 mod join;
 mod kernel;
+mod lookup;
 mod lower;
 mod resample;
 mod scan;
@@ -33,6 +35,9 @@ use crate::warehouse::{Snapshot, Warehouse};
 
 /// A column's name inside Polars.
 type Name = pl::PlSmallStr;
+
+/// Below this many rows, our own operators would save less than they cost to set up.
+const WORTH_A_SHORTCUT: u64 = 50_000;
 
 pub(super) struct Run<'a> {
     warehouse: &'a Warehouse,

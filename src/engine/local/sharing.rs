@@ -3,11 +3,18 @@
 //! Storing gives up streaming and pruning, so a step that is read twice is simply run twice. But each reuse of a
 //! reused step doubles the work again, and `df = df.join(df.groupby(..).agg(..))` in a loop would never end.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 
-use crate::plan::{Node, Plan, PlanId, Slot};
+use crate::plan::{Node, Plan, PlanId, Slot, Unused};
 
-pub struct Sharing(HashMap<PlanId, Slot>);
+pub struct Sharing {
+    roots: Vec<Plan>,
+    slots: HashMap<PlanId, Slot>,
+    used: OnceLock<HashMap<PlanId, BTreeSet<usize>>>,
+}
 
 impl Sharing {
     pub fn among<'a>(roots: impl Iterator<Item = &'a Plan> + Clone) -> Self {
@@ -26,7 +33,7 @@ impl Sharing {
 
         let tolerated = if roots.clone().count() > 1 { 1 } else { 2 };
         let mut reads: HashMap<PlanId, u32> = HashMap::default();
-        roots.for_each(|root| *reads.entry(root.id()).or_default() += 1);
+        roots.clone().for_each(|root| *reads.entry(root.id()).or_default() += 1);
         let mut slots = HashMap::default();
         for plan in steps.iter().rev() {
             let id = &plan.id();
@@ -46,10 +53,15 @@ impl Sharing {
                 *reads = if position < inputs { reads.saturating_add(runs) } else { (*reads).max(1) };
             }
         }
-        Self(slots)
+        Self { roots: roots.cloned().collect(), slots, used: OnceLock::new() }
     }
 
     pub(super) fn slot(&self, plan: &Plan) -> Option<&Slot> {
-        self.0.get(&plan.id())
+        self.slots.get(&plan.id())
+    }
+
+    /// The columns of a step that any of the plans may read. A stored step serves them all.
+    pub(super) fn used_columns(&self, plan: &Plan) -> Option<&BTreeSet<usize>> {
+        self.used.get_or_init(|| Plan::used_columns(&self.roots, Unused::MayBeComputed)).get(&plan.id())
     }
 }

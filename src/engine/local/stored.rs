@@ -17,7 +17,7 @@ const IN_MEMORY_BYTES: usize = 256 << 20;
 struct Stored {
     frame: pl::LazyFrame,
     columns: Vec<Name>,
-    rows: u64,
+    rows: Option<u64>,
     /// The tables that it was computed from.
     sources: Vec<Snapshot>,
 }
@@ -48,11 +48,7 @@ impl Run<'_> {
         }
         self.snapshots.extend(stored.sources.iter().cloned());
         let names = self.fresh_names(stored.columns.len());
-        let rows = Relation::new(
-            self.count(stored.frame.clone(), Some(stored.rows)),
-            stored.columns.clone(),
-            Some(stored.rows),
-        );
+        let rows = Relation::new(self.count(stored.frame.clone(), stored.rows), stored.columns.clone(), stored.rows);
         Ok(Relation::new(rows.renamed(&names), names, rows.rows))
     }
 
@@ -69,6 +65,7 @@ impl Run<'_> {
         let columns: Vec<Name> = (0..plan.schema().len()).map(|position| position.to_string().into()).collect();
         let spool = Arc::new(Mutex::new(Spool::default()));
         let filling = spool.clone();
+        let estimate = rows.rows;
         self.note("computed once and kept");
         if !self.is_explaining() {
             stream(rows.settle(Order::Stable).renamed(&columns), move |batch| {
@@ -92,7 +89,7 @@ impl Run<'_> {
             )?
         };
         let sources = self.snapshots.split_off(read_before);
-        Ok(Stored { frame, columns, rows: spool.rows, sources })
+        Ok(Stored { frame, columns, rows: if self.is_explaining() { estimate } else { Some(spool.rows) }, sources })
     }
 }
 
