@@ -7,6 +7,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ruff_python_ast::token::TokenKind;
+
 use super::terminal::{self, notify};
 use super::{cells, help};
 use crate::api;
@@ -79,7 +81,7 @@ impl Evaluator {
         if outcome == Outcome::Interrupted {
             return outcome;
         }
-        let writes = self.attempt(|this| api::finish(&mut this.vm));
+        let writes = guard(|| api::finish(&mut self.vm).map_or_else(|error| self.report(&error), |()| Outcome::Done));
         if outcome.status() == 0 { writes } else { outcome }
     }
 
@@ -153,7 +155,8 @@ impl Evaluator {
     /// Runs code and shows its last expression's value, unless a semicolon follows that.
     pub(super) fn cell(&mut self, source: &Arc<Source>, number: usize) -> Result<()> {
         let value = self.vm.run(source)?;
-        if source.text.trim_end().ends_with(';') { Ok(()) } else { self.show(&value, number) }
+        let last = render::tokens(&source.text).iter().map(|token| token.kind).rfind(|kind| !kind.is_comment());
+        if last == Some(TokenKind::Semi) { Ok(()) } else { self.show(&value, number) }
     }
 
     fn show(&mut self, value: &Value, number: usize) -> Result<()> {

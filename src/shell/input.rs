@@ -56,7 +56,11 @@ fn transcript(lines: &[&str]) -> String {
 
 /// Whether the input needs another line.
 pub fn is_unfinished(text: &str) -> bool {
-    matches!(steps(text).last(), Some(Step::Code(code)) if is_incomplete(code))
+    match steps(text).last() {
+        Some(Step::Command { name: "time", argument: "" }) => !text.contains('\n'),
+        Some(Step::Code(code) | Step::Command { name: "time", argument: code }) => is_incomplete(code),
+        _ => false,
+    }
 }
 
 /// The input's commands, each a line of its own outside any bracket or string, and the code between them.
@@ -69,6 +73,14 @@ pub fn steps(text: &str) -> Vec<Step<'_>> {
             && !is_incomplete(&format!("{before}\n"))
         {
             steps.extend((!before.trim().is_empty()).then_some(Step::Code(before)));
+            // `%time` with no whole statement on its line times the rest of the input, as a notebook's `%%time` does.
+            if let Step::Command { name: "time" | "%time", argument } = command
+                && (argument.is_empty() || is_incomplete(argument))
+            {
+                let rest = text[line_start - line.len()..].trim_start_matches('%');
+                steps.push(Step::Command { name: "time", argument: rest["time".len()..].trim_start() });
+                return steps;
+            }
             steps.push(command);
             code_start = line_start;
         }

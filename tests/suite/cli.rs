@@ -102,6 +102,15 @@ fn a_closed_pipe_ends_the_script_quietly() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_reported_once() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let output = Sandbox::new().command().args(["-c", "print(1)"]).stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "OSError: [Errno 28] No space left on device\n");
+}
+
 #[test]
 fn formats_keep_every_value_exactly() {
     let sandbox = Sandbox::new();

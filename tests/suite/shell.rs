@@ -43,7 +43,7 @@ fn values_are_numbered_and_kept() {
     let sandbox = Sandbox::new();
     let mut shell = Terminal::shell(&sandbox);
     assert_eq!(shell.enter("6 * 7"), "Out[1]: 42");
-    assert_eq!(shell.enter("\r\r'quiet';"), "In [2]:\nIn [2]: 'quiet';");
+    assert_eq!(shell.enter("\r\r'quiet'; # hush"), "In [2]:\nIn [2]: 'quiet'; # hush");
     assert_eq!(shell.enter("print(_, end='')"), "42");
     assert_eq!(shell.enter("Out[1] + 1"), "Out[4]: 43");
     assert!(shell.enter("1 / 0").ends_with("\nZeroDivisionError: division by zero"));
@@ -127,7 +127,7 @@ fn a_long_query_shows_its_progress_and_stops_on_ctrl_c() {
     let mut shell = Terminal::shell(&sandbox);
     shell.enter("a, b = DataFrame({'a': list(range(200000))}), DataFrame({'b': list(range(200000))})");
     shell.press("pairs = a.join(b, mapjoin=True); (pairs.a * pairs.b).sin().sum().execute()\r");
-    shell.wait_for(" rows");
+    shell.wait_for(" of 40,000,");
     shell.press(CTRL_C);
     let left = shell.next_prompt();
     assert!(left.ends_with("\nKeyboardInterrupt") && !left.contains(" rows"), "{left}");
@@ -276,6 +276,26 @@ fn tab_runs_no_query_and_none_of_the_users_code() {
 }
 
 #[test]
+fn no_sequence_of_keys_breaks_the_editor() {
+    const KEYS: &[&str] = &[
+        "x", "汉", "ODPS(", ".", "(", ")", "[", "]", "'", "'''", "f'{", ":", ",", "=", "#", "\\", " ", "if ", "else",
+        ">>> ", "%time ", "\t", "\r", "\r", "\x1b\r", "\x1b[D", "\x01", BACKSPACE, UP,
+    ];
+    let sandbox = Sandbox::new();
+    let mut shell = Terminal::coloured_shell(&sandbox);
+    let mut random = fastrand::Rng::with_seed(4);
+    for round in 0..60 {
+        let keys: String = (0..random.usize(..25)).map(|_| *random.choice(KEYS).unwrap()).collect();
+        // The `n` declines a long list of completions, if one is on offer.
+        shell.press(&format!("\x0c{keys}n §{round}§"));
+        shell.wait_for(&format!("§{round}§"));
+        assert!(!shell.screen().contents().contains("internal error"), "{keys:?}");
+        shell.press(CTRL_C);
+        shell.wait("a new prompt", |shell| shell.lines().last().is_some_and(|line| line.ends_with("]:")));
+    }
+}
+
+#[test]
 fn a_question_mark_describes_a_value() {
     let sandbox = Sandbox::new();
     let mut shell = Terminal::shell(&sandbox);
@@ -305,6 +325,16 @@ fn commands() {
     assert_eq!(settings, "Out[11]: (False, {'odps.sql.allow.fullscan': 'true'})");
     assert_eq!(shell.enter("%tabels"), "hint: did you mean '%tables'?\nValueError: no command named %tabels");
     assert_eq!(shell.enter("%run"), "ValueError: usage: %run FILE");
+}
+
+#[test]
+fn time_takes_a_block_or_the_rest_of_the_input() {
+    let sandbox = Sandbox::new();
+    let mut shell = Terminal::shell(&sandbox);
+    assert!(shell.enter("%time for n in 'ab':\rprint(n)\r").starts_with("a\nb\nWall time: "));
+    shell.paste("%%time\nx = 2\nx * x");
+    assert!(shell.enter("").contains("\nOut[2]: 4\nWall time: "));
+    assert_eq!(shell.enter("%time\r"), "ValueError: usage: %time CODE");
 }
 
 #[test]

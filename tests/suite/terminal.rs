@@ -100,8 +100,9 @@ impl Terminal {
         self.wait(text, |this| this.screen().contents().contains(text));
     }
 
+    /// Reads the program's output until the screen is as wanted.
     #[track_caller]
-    fn wait(&mut self, wanted: &str, arrived: impl Fn(&Self) -> bool) {
+    pub fn wait(&mut self, wanted: &str, arrived: impl Fn(&Self) -> bool) {
         let deadline = Instant::now() + PATIENCE;
         while !arrived(self) {
             match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
