@@ -7,6 +7,7 @@ pub mod data;
 pub mod plan;
 
 pub mod sql;
+pub mod udf;
 
 pub mod api;
 

@@ -3,13 +3,25 @@
 use super::column::element::switch;
 use super::column::{self, Column, time};
 use super::frame::transform::seed;
+use super::functions::{aggregate, declared, values};
 use super::{execution, frame, group, reading, result};
 use crate::data::DataType;
 use crate::lang::{Args, Function, ModuleDef, Result, Value, Vm};
 use crate::plan::{Expr, Nested};
 
 pub static MODULE: ModuleDef = ModuleDef::new("odps.df", "Lazy frames over tables and files.")
-    .functions(&[FUNCTIONS, time::OFFSETS, reading::FUNCTIONS])
+    .functions(&[
+        FUNCTIONS,
+        time::OFFSETS,
+        reading::FUNCTIONS,
+        declared::DECORATORS,
+        aggregate::FUNCTIONS,
+        values::FUNCTIONS,
+    ])
+    .init(|_, module| {
+        module.set("func", Value::object(values::ByName(None)));
+        Ok(())
+    })
     .classes(&[
         &column::EXPRESSION,
         &frame::DATA_FRAME,

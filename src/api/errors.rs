@@ -63,12 +63,14 @@ impl From<data::Error> for Error {
             ErrorKind::NoSuchFile => &exc::FILE_NOT_FOUND_ERROR,
             ErrorKind::Io => &STORAGE_ERROR,
             ErrorKind::Execution => &ODPS_ERROR,
+            ErrorKind::Function => &SCRIPT_ERROR,
             ErrorKind::Unsupported => &NOT_SUPPORTED,
             ErrorKind::Interrupted => {
                 interrupt::clear();
                 return Self::with_args(&exc::KEYBOARD_INTERRUPT, Vec::new());
             }
         };
-        Self::new(class, error.message).with_hint(error.hint).with_origin(error.site)
+        let cause = error.cause.and_then(|cause| cause.downcast_ref().cloned());
+        Self::new(class, error.message).with_hint(error.hint).with_origin(error.site).with_remote_cause(cause)
     }
 }

@@ -83,6 +83,7 @@ pub static GROUP_BY: ClassDef =
         &reduce::METHODS,
         &window::RANKS,
         &METHODS,
+        &super::functions::rows::GROUPED,
     ]);
 
 type M = Method<GroupBy>;

@@ -8,6 +8,7 @@ mod entry;
 mod errors;
 mod execution;
 mod frame;
+mod functions;
 mod group;
 mod inspect;
 mod models;
@@ -58,6 +59,7 @@ pub fn start(settings: Settings) -> Vm {
     let mut vm = Vm::new();
     vm.register_modules(MODULES);
     vm.register_modules(entry::MODULES);
+    vm.register_modules(crate::udf::MODULES);
     vm.set_state(Session::new(settings.warehouse, settings.interactive, settings.progress));
     *vm.argv.borrow_mut() = settings.argv.into_iter().map(Value::from).collect();
 

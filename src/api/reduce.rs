@@ -131,7 +131,7 @@ pub fn countable(reduction: &Reduction, value: &Expr) -> data::Result<Expr> {
 }
 
 /// What a reduction was called on.
-enum Subject {
+pub enum Subject {
     One { groups: Grouping, column: Column, distinct: bool },
     Many { groups: Grouping, columns: Vec<Named> },
 }
@@ -147,7 +147,7 @@ impl Subject {
         }
     }
 
-    fn of_column(column: &Column, distinct: bool) -> Result<Self> {
+    pub fn of_column(column: &Column, distinct: bool) -> Result<Self> {
         match &column.origin {
             Origin::Unique(original) => {
                 Self::of_column(&Column { name: column.name.clone(), ..(**original).clone() }, true)
@@ -163,7 +163,7 @@ impl Subject {
     }
 }
 
-fn result(vm: &Vm, groups: &Grouping, reduced: Expr, name: Option<String>) -> Value {
+pub fn result(vm: &Vm, groups: &Grouping, reduced: Expr, name: Option<String>) -> Value {
     Column::new(reduced, Some(groups.input().clone()).filter(|_| !groups.keys().is_empty()), name.map(Into::into))
         .value(vm)
 }

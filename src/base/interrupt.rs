@@ -1,20 +1,66 @@
-//! Ctrl-C, as a flag that long-running work polls.
+//! Ctrl-C and cancellation, as flags that long-running work polls.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::OnceCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
+/// The lowest bit is Ctrl-C, and the rest count the [`Stop`]s that are set: while all is quiet, a poll is one load.
+static PENDING: AtomicUsize = AtomicUsize::new(0);
+const CTRL_C: usize = 1;
+const ONE_STOP: usize = 2;
+
+thread_local! {
+    static OBEYED: OnceCell<Arc<Stop>> = const { OnceCell::new() };
+}
 
 /// Asks the running work to stop. Safe to call from a signal handler.
 pub fn request() {
-    REQUESTED.store(true, Ordering::Relaxed);
+    PENDING.fetch_or(CTRL_C, Relaxed);
 }
 
+/// Whether this thread should stop.
 #[inline]
 pub fn requested() -> bool {
-    REQUESTED.load(Ordering::Relaxed)
+    PENDING.load(Relaxed) != 0 && concerns_this_thread()
 }
 
-/// Clears the request. Called by whoever turns it into a `KeyboardInterrupt`.
+#[cold]
+fn concerns_this_thread() -> bool {
+    OBEYED.with(|stop| stop.get().map_or(PENDING.load(Relaxed) & CTRL_C != 0, |stop| stop.flag().load(Relaxed)))
+}
+
+/// Clears Ctrl-C. Called by whoever turns it into a `KeyboardInterrupt`.
 pub fn clear() {
-    REQUESTED.store(false, Ordering::Relaxed);
+    if OBEYED.with(|stop| stop.get().is_none()) {
+        PENDING.fetch_and(!CTRL_C, Relaxed);
+    }
+}
+
+/// Stops the threads that obey it, for good: catching the `KeyboardInterrupt` does not clear it.
+#[derive(Default)]
+pub struct Stop(AtomicBool);
+
+impl Stop {
+    /// From now on this thread is interrupted by this, and not by Ctrl-C.
+    pub fn obey(self: &Arc<Self>) {
+        OBEYED.with(|stop| drop(stop.set(self.clone())));
+    }
+
+    pub fn request(&self) {
+        if !self.0.swap(true, Relaxed) {
+            PENDING.fetch_add(ONE_STOP, Relaxed);
+        }
+    }
+
+    pub fn flag(&self) -> &AtomicBool {
+        &self.0
+    }
+}
+
+impl Drop for Stop {
+    fn drop(&mut self) {
+        if *self.0.get_mut() {
+            PENDING.fetch_sub(ONE_STOP, Relaxed);
+        }
+    }
 }

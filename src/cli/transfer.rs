@@ -227,14 +227,20 @@ impl Export {
 
 fn perform(warehouse: &Warehouse, task: Task) -> Result<()> {
     let bar = shell::progress_bar();
-    let options = RunOptions { strict: true, sort_limit: None, watched: bar.is_some(), shortcuts: true };
+    let options = RunOptions {
+        strict: true,
+        sort_limit: None,
+        watched: bar.is_some(),
+        shortcuts: true,
+        functions: Default::default(),
+    };
     let jobs = [Engine::new(warehouse.clone()).prepare(task, options)];
     Job::start(&jobs, 1)?;
-    if Job::wait(&jobs, None, bar.as_deref()).is_err() {
+    if Job::wait(&jobs, None, bar.as_deref(), || true).is_err() {
         // Waits again, so that the job can delete what it has half written.
         jobs[0].cancel();
         crate::base::interrupt::clear();
-        Job::wait(&jobs, None, None)?;
+        Job::wait(&jobs, None, None, || true)?;
     }
     jobs[0].outcome().transpose().map(drop)
 }

@@ -1,5 +1,6 @@
 //! The error of everything below the API: a kind, a message, and where the user can fix it.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -27,6 +28,8 @@ pub enum ErrorKind {
     Io,
     /// A failure in the data, found while running.
     Execution,
+    /// A user's function raised an exception.
+    Function,
     Unsupported,
     Interrupted,
 }
@@ -38,11 +41,13 @@ pub struct Error {
     pub hint: Option<String>,
     /// Where the failing step was written, when that is not the running line.
     pub site: Option<Site>,
+    /// What lay behind it, in a form that the layer which shows errors knows.
+    pub cause: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, site: None }
+        Self { kind, message: message.into(), hint: None, site: None, cause: None }
     }
 
     pub fn wrong_type(message: impl Into<String>) -> Self {

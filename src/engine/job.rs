@@ -141,7 +141,13 @@ impl Job {
     }
 
     /// Whether all the jobs were done within `timeout`. Ctrl-C is an error, and leaves them running.
-    pub fn wait(jobs: &[Job], timeout: Option<Duration>, watcher: Option<&dyn Watcher>) -> Result<bool> {
+    /// `meanwhile` is called now and then, and ends the wait by giving false.
+    pub fn wait(
+        jobs: &[Job],
+        timeout: Option<Duration>,
+        watcher: Option<&dyn Watcher>,
+        mut meanwhile: impl FnMut() -> bool,
+    ) -> Result<bool> {
         let started = Instant::now();
         let mut pending = jobs.iter().peekable();
         let finished = loop {
@@ -151,7 +157,7 @@ impl Job {
                 pending.next();
             } else if interrupt::requested() {
                 break Err(Error::interrupted());
-            } else if left.is_zero() {
+            } else if left.is_zero() || !meanwhile() {
                 break Ok(false);
             } else if let Some(watcher) = watcher {
                 watcher.update(Monitor::progress(jobs.iter().map(|job| &*job.0.monitor), started.elapsed()));

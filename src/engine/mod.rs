@@ -13,9 +13,10 @@ use self::local::{Run, Sharing};
 use crate::data::{Datum, Result, TableName};
 use crate::files::FileSource;
 use crate::plan::{Comparison, Expr, Function, Node, Plan, Source};
+use crate::udf::Functions;
 use crate::warehouse::{PartitionSpec, TableInfo, Warehouse};
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct RunOptions {
     /// Whether an overflow or a failed conversion is an error. If not, it gives null.
     pub strict: bool,
@@ -23,6 +24,8 @@ pub struct RunOptions {
     pub sort_limit: Option<u64>,
     /// Whether someone is looking at the progress, which then counts the rows that a scan filters out too.
     pub watched: bool,
+    /// The users' functions that the plan calls.
+    pub functions: Arc<Functions>,
     /// Whether our own operators may stand in for Polars' where they are faster. The result is the same.
     pub shortcuts: bool,
 }

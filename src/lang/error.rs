@@ -6,7 +6,7 @@ use std::{fmt, io};
 
 use super::builtins::exception::ExceptionState;
 use super::value::Unit;
-use super::{ClassDef, Value, Vm, exc};
+use super::{ClassDef, Report, Value, Vm, exc};
 use crate::base::{Site, interrupt};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,6 +37,8 @@ pub(super) struct Notes {
     pub traceback: Vec<(Rc<Unit>, u32)>,
     pub hint: Option<Hint>,
     pub origin: Option<Site>,
+    /// What caused it on another thread.
+    pub remote_cause: Option<Rc<Report>>,
     /// The place of a syntax error.
     pub place: Option<Site>,
 }
@@ -143,6 +145,12 @@ impl Error {
     /// Where the step that failed was written, when that is not where it ran.
     pub fn with_origin(mut self, origin: impl Into<Option<Site>>) -> Self {
         self.0.notes.origin = origin.into().or(self.0.notes.origin.take());
+        self
+    }
+
+    /// Has it reported as caused by an exception on another thread.
+    pub fn with_remote_cause(mut self, cause: Option<Report>) -> Self {
+        self.0.notes.remote_cause = cause.map(Rc::new);
         self
     }
 

@@ -52,6 +52,7 @@ impl Vm {
             let notes = linked.downcast::<ExceptionState>()?.notes.borrow().clone();
             Some(Box::new(self.describe(&linked, &notes, seen)))
         });
+        let cause = cause.or_else(|| notes.remote_cause.as_deref().cloned().map(Box::new));
         let mut message = self.str(exception).unwrap_or_else(|_| "<exception str() failed>".into());
         if let Ok(Some(Ok(added))) =
             self.find_attr(exception, "__notes__").map(|notes| notes.map(|notes| notes.to::<Vec<String>>()))

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use super::{Expr, ExprKind, Frame, Grouping, Node, Plan, PlanId, Shape, Side, WindowFunction};
+use super::{Expr, ExprKind, Feed, Frame, Grouping, Node, Plan, PlanId, Shape, Side, WindowFunction};
 use crate::data::{Error, Result};
 
 pub(super) struct Binder<'a> {
@@ -133,6 +133,7 @@ impl Plan {
                 let twin = || conditions.iter().filter_map(super::join::key_pair).find(|pair| pair.1 == wanted);
                 output((side, wanted)).or_else(|| output((Side::Left, twin().filter(|_| side == Side::Right)?.0)))
             }
+            Node::Apply { feed, .. } => matches!(feed, Feed::Rows { beside: true, .. }).then_some(wanted),
             Node::Scan(_) | Node::Union { .. } => None,
             _ => Some(wanted),
         }

@@ -29,6 +29,7 @@ fn brief(expr: &Expr, depth: usize) -> String {
             return plan.node().exprs().nth(*position).map_or_else(String::new, |total| brief(total, depth));
         }
         _ if depth >= MAX_DEPTH => return "...".into(),
+        _ if let Some(function) = expr.user_function() => function.name().to_string(),
         ExprKind::Call(function) => function.name().to_lowercase(),
         ExprKind::Reduce { reduction, distinct, .. } => {
             format!("{}{}", reduction.name(), if *distinct { "_unique" } else { "" })

@@ -17,6 +17,7 @@ pub mod recipes;
 mod reduction;
 mod tree;
 mod usage;
+mod user;
 mod window;
 
 pub use aggregate::Grouping;
@@ -28,4 +29,5 @@ pub use node::{Extent, Node, Plan, PlanId, Slot, Source};
 pub use promote::{column_type, common_type, fits_in};
 pub use reduction::Reduction;
 pub use usage::Unused;
+pub use user::{Declaration, Feed, UserFunction};
 pub use window::{Frame, Window, WindowFunction};

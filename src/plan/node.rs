@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Expr, JoinKind, Named, Side, SortKey};
+use super::{Expr, Feed, JoinKind, Named, Side, SortKey, UserFunction};
 use crate::base::Site;
 use crate::data::{Batch, Error, Result, Schema, TableName};
 
@@ -82,6 +82,13 @@ pub enum Node {
         input: Plan,
         keys: Vec<Expr>,
         order: Vec<SortKey>,
+    },
+    /// The rows that a user's function gives for the values of `args`.
+    Apply {
+        input: Plan,
+        function: UserFunction,
+        args: Vec<Expr>,
+        feed: Feed,
     },
     Cache {
         input: Plan,
@@ -205,6 +212,7 @@ impl Node {
             | Self::Explode { input, .. }
             | Self::Resample { input, .. }
             | Self::Reshuffle { input, .. }
+            | Self::Apply { input, .. }
             | Self::Cache { input, .. } => vec![input],
         }
     }
@@ -214,6 +222,7 @@ impl Node {
             Self::Scan(_) | Self::Slice { .. } | Self::Union { .. } | Self::Cache { .. } => Box::new([].into_iter()),
             Self::Project { values: exprs, .. }
             | Self::Join { conditions: exprs, .. }
+            | Self::Apply { args: exprs, .. }
             | Self::Explode { lists: exprs, .. } => Box::new(exprs.iter()),
             Self::Filter { predicate, .. } => Box::new([predicate].into_iter()),
             Self::Sort { keys, .. } => Box::new(keys.iter().map(|key| &key.expr)),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Expr, ExprKind, Grouping};
+use super::{Expr, ExprKind, Grouping, UserFunction};
 use crate::data::{DataType, Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +32,8 @@ pub enum Reduction {
     List,
     /// The texts, with this separator.
     Cat(Arc<str>),
+    /// A user's aggregation class, of any number of arguments. It is given nulls too.
+    User(UserFunction),
 }
 
 impl Reduction {
@@ -51,11 +53,13 @@ impl Reduction {
             Self::Arbitrary => "any_value",
             Self::List => "tolist",
             Self::Cat(_) => "cat",
+            Self::User(_) => "aggregation",
         }
     }
 
     pub(super) fn result_type(&self, args: &[Expr]) -> Result<DataType> {
         let value = match (self, args) {
+            (Self::User(function), _) => return Ok(function.result_type().clone()),
             (Self::Count, _) => return Ok(DataType::Int64),
             (Self::Quantile(share), _) if !(0.0..=1.0).contains(share) => {
                 return Err(Error::value(format!("a quantile lies between 0 and 1, not at {share}")));

@@ -89,6 +89,7 @@ impl Tree {
             Node::Explode { .. } => "Explode",
             Node::Resample { .. } => "Sample",
             Node::Reshuffle { .. } => "Reshuffle",
+            Node::Apply { function, .. } => &format!("Apply {}", function.name()),
             Node::Cache { .. } => "Cache",
         };
         self.line(depth, format!("{title}[collection]"));
@@ -116,6 +117,7 @@ impl Tree {
                 self.section("aggregations", reductions.iter().zip(names), depth);
             }
             Node::Join { conditions, .. } => self.unnamed("on", conditions, depth),
+            Node::Apply { args, .. } => self.unnamed("fields", args, depth),
             Node::Explode { lists, .. } => self.unnamed("lists", lists, depth),
             Node::Resample { size, weight, .. } => {
                 self.unnamed("n", [size], depth);

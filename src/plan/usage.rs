@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::{Expr, ExprKind, Node, Plan, PlanId};
+use super::{Expr, ExprKind, Feed, Node, Plan, PlanId};
 
 /// What becomes of a computed column that nothing reads.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,9 +51,12 @@ impl Plan {
                     }
                     conditions.iter().collect()
                 }
+                Node::Apply { args, feed: Feed::Rows { beside: false, .. } | Feed::Groups { .. }, .. } => {
+                    args.iter().collect()
+                }
                 node => {
                     for input in node.inputs() {
-                        let whole = matches!(node, Node::Cache { .. } | Node::Resample { .. });
+                        let whole = matches!(node, Node::Cache { .. } | Node::Resample { .. } | Node::Apply { .. });
                         for position in (0..input.schema().len()).filter(|position| whole || wanted.contains(position))
                         {
                             require(input, position);

@@ -92,6 +92,7 @@ pub fn reduction(reduction: &Reduction, distinct: bool, args: &[Sql], over: &str
         Reduction::Sum | Reduction::Min | Reduction::Max | Reduction::Arbitrary => {
             Sql::atom(of(&reduction.name().to_uppercase(), &value))
         }
+        Reduction::User(function) => Sql::atom(of(&quote::name(function.name()), &value)),
         Reduction::Mean => Sql::atom(of("AVG", &value)),
         Reduction::Var { ddof } => Sql::atom(of(if *ddof == 0 { "VAR_POP" } else { "VAR_SAMP" }, &value)),
         Reduction::Std { ddof } => Sql::atom(of(if *ddof == 0 { "STDDEV" } else { "STDDEV_SAMP" }, &value)),

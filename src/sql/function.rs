@@ -58,6 +58,7 @@ pub fn call(function: &Function, expr: &Expr, args: &[Sql]) -> Result<Sql> {
             form(format!("(HASH({{*}}, {}) % 1000000 + 1000000) % 1000000 / 1000000", seed >> 1))
         }
         Function::Ensure(message) => form_with("FAILIF(NOT {0}, {2})", [&message.replace(" {}", "")]),
+        Function::User(function) => return Ok(Sql::atom(format!("{}({})", quote::name(function.name()), list(args)))),
         Function::Text(function) => text(function, expr),
         Function::Time(function) => time(function, &result),
         Function::Nested(function) => nested(*function, expr.args()[0].dtype()),

@@ -194,6 +194,9 @@ impl Writer {
                     .extend(lists[1..].iter().map(|list| Sql::atom(format!("{}[{alias}.pos]", list.operand()))));
                 Ok(select)
             }
+            Node::Apply { function, .. } => {
+                Err(no_sql(format_args!("applying {} to rows", function.name().escape_debug())))
+            }
             Node::Resample { .. } => Err(no_sql("a sample with replacement")),
             Node::Reshuffle { input, keys, order } => {
                 let (mut select, texts) =

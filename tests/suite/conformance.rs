@@ -24,6 +24,21 @@ fn tables() {
     check_folder("tables", |expected, actual| expected == actual);
 }
 
+#[test]
+fn functions() {
+    check_folder("seeds-functions", equal_to_nine_digits);
+}
+
+#[test]
+fn compiled_functions() {
+    check_folder("compiled-functions", equal_to_nine_digits);
+}
+
+#[test]
+fn api() {
+    check_folder("api", equal_to_nine_digits);
+}
+
 /// Says whether a printed line is the expected one.
 type Comparison = fn(&str, &str) -> bool;
 

@@ -2,6 +2,7 @@
 
 use super::{Column, Origin, element, nested, number, text, time, whole, window};
 use crate::api::frame::{absent, combine, running};
+use crate::api::functions::{aggregate, values};
 use crate::api::{df, reduce, saving};
 use crate::data::DataType;
 use crate::lang::ClassDef;
@@ -12,11 +13,11 @@ pub static EXPRESSION: ClassDef = ClassDef::new(MODULE, "Expr", "What frames, se
     .members(&[&running::METHODS, &saving::METHODS, &absent::METHODS]);
 pub static ELEMENTS: ClassDef = ClassDef::new(MODULE, "Elements", "What sequences and scalars of every type have.")
     .bases(&[&EXPRESSION])
-    .members(&[&element::PROPERTIES, &element::METHODS, &combine::JOINS]);
+    .members(&[&element::PROPERTIES, &element::METHODS, &values::METHODS, &combine::JOINS]);
 pub static SEQUENCE: ClassDef =
     ClassDef::new(MODULE, "SequenceExpr", "A column of a frame, or one computed from its columns.")
         .bases(&[&ELEMENTS])
-        .members(&[&running::ROWS, &whole::METHODS, &reduce::METHODS, &combine::SETS]);
+        .members(&[&running::ROWS, &whole::METHODS, &reduce::METHODS, &aggregate::METHODS, &combine::SETS]);
 pub static SCALAR: ClassDef =
     ClassDef::new(MODULE, "Scalar", "One value: a constant, or a reduction of a whole frame.")
         .bases(&[&ELEMENTS])
@@ -28,7 +29,7 @@ pub static GROUPED: ClassDef = ClassDef::new(
     "A column of a group-by. It reduces group by group, and has the window functions.",
 )
 .bases(&[&ELEMENTS])
-.members(&[&reduce::METHODS, &window::RANKS, &window::VALUES, &whole::GROUPED]);
+.members(&[&reduce::METHODS, &aggregate::METHODS, &window::RANKS, &window::VALUES, &whole::GROUPED]);
 
 /// For each family of types: the class of its methods, and a sequence and a scalar class that have them.
 macro_rules! families {

@@ -4,6 +4,8 @@ use super::Column;
 use crate::api::convert::to_value;
 use crate::api::frame::fields::one_or_many;
 use crate::api::frame::{Frame, plan_of};
+use crate::api::functions::declared::Given;
+use crate::api::functions::values;
 use crate::api::schema::type_value;
 use crate::data::{DataType, Datum};
 use crate::lang::{Args, Error, Method, Property, Result, Value, Vm};
@@ -87,9 +89,16 @@ pub const METHODS: &[M] = &[
         cut,
     )
     .example("pets.age.cut([0, 4, 8], labels=['young', 'old']).tolist().execute()", "['young', 'old', 'young', 'old']"),
-    M::new("hash()", "An integer that is equal for equal values, in every run.", |vm, column, _| {
-        column.call(vm, Function::Hash { seed: 0 }, &[])
-    })
+    M::new(
+        "hash(func=None)",
+        "An integer that is equal for equal values, in every run; or the one that `func` gives.",
+        |vm, column, args| match args.get::<Option<&Value>>("func")? {
+            Some(function) => {
+                Given::new(vm, function, &Value::None).and_then(|given| values::map(vm, column, given, &"int64".into()))
+            }
+            None => column.call(vm, Function::Hash { seed: 0 }, &[]),
+        },
+    )
     .example("pets.kind.hash().nunique().execute()", "3"),
     M::new(
         "eval(str_expr, rewrite=False)",

@@ -7,7 +7,7 @@ mod tables;
 
 use std::cell::{Cell, RefCell};
 
-pub use functions::FUNCTION;
+pub use functions::{FUNCTION, StoredFunction};
 pub use resources::{RESOURCE, StoredResource};
 
 use super::arguments::ignore_server_keywords;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::record::Record;
 use super::seconds;
+use crate::api::functions::registry::show_counters;
 use crate::api::session::Session;
 use crate::engine::{Job, Outcome, Task};
 use crate::lang::{ClassDef, Error, Method, Object, Result, Value, Vm, check_interrupt, exc};
@@ -113,7 +114,12 @@ impl Future {
         if session.watcher.is_some() {
             vm.flush()?;
         }
-        let done = Job::wait(&jobs, timeout, session.watcher.as_deref());
+        let mut relayed = Ok(());
+        let done = Job::wait(&jobs, timeout, session.watcher.as_deref(), || {
+            relayed = relay_prints(vm, &jobs);
+            relayed.is_ok()
+        });
+        relayed.and_then(|()| relay_prints(vm, &jobs))?;
         check_interrupt()?;
         Ok(done?)
     }
@@ -134,6 +140,7 @@ impl Future {
         let taken = match (result.replace(Pending::Taken(Ok(Value::None))), job.outcome()) {
             (Pending::Taken(taken), _) => taken,
             (Pending::Waiting(finish), Some(outcome)) if outcome.is_ok() || !job.is_cancelled() => {
+                show_counters(vm, &job.options().functions)?;
                 record.conclude(job, outcome.as_ref().err());
                 outcome.map_err(Error::from).and_then(|outcome| finish(vm, outcome))
             }
@@ -142,6 +149,15 @@ impl Future {
         result.replace(Pending::Taken(taken.clone()));
         taken
     }
+}
+
+/// Writes out what the jobs' functions have printed.
+fn relay_prints(vm: &mut Vm, jobs: &[Job]) -> Result<()> {
+    for messages in jobs.iter().map(|job| &job.options().functions.messages).filter(|messages| messages.has_printed()) {
+        Session::of(vm).watcher.iter().for_each(|progress| progress.finish());
+        messages.relay(vm).and_then(|()| vm.flush())?;
+    }
+    Ok(())
 }
 
 static CANCELLED_ERROR: ClassDef =

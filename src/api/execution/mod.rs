@@ -4,6 +4,7 @@ mod delay;
 mod future;
 mod record;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::delay::DELAY;
@@ -11,12 +12,14 @@ use self::delay::Delay;
 use self::future::Future;
 pub use self::future::{FUTURE, finish_background_writes};
 use self::record::Record;
+use super::functions::registry::{Reading, gather};
 use super::session::Session;
 use crate::base::did_you_mean;
 use crate::data::Batch;
 use crate::engine::{Job, Outcome, RunOptions, Task};
 use crate::lang::{Error, Result, Str, Value, Vm, check_interrupt};
 use crate::plan::Plan;
+use crate::udf::Functions;
 
 const STRICT_MODE: &str = "odps.sql.udf.strict.mode";
 /// They tune a server, or PyODPS's own progress display.
@@ -78,12 +81,13 @@ impl Controls {
         Ok(())
     }
 
-    fn run_options(&self, session: &Session) -> RunOptions {
+    fn run_options(&self, session: &Session, functions: Functions) -> RunOptions {
         let strict_mode = self.hints.iter().rfind(|(name, _)| name == STRICT_MODE);
         RunOptions {
             strict: strict_mode.is_none_or(|(_, value)| !value.eq_ignore_ascii_case("false")),
             sort_limit: session.option("df.odps.sort.limit").as_int().map(i64::unsigned_abs),
             watched: session.watcher.is_some(),
+            functions: Arc::new(functions),
             shortcuts: session.is_on("df.optimize"),
         }
     }
@@ -131,7 +135,8 @@ pub fn fetch(
 
 pub fn explain(vm: &mut Vm, plan: &Plan) -> Result<String> {
     let session = Session::of(vm);
-    Ok(session.engine.explain(plan, &Controls::read(vm, &[])?.run_options(&session))?)
+    let functions = gather(vm, plan, Reading::Forbidden)?;
+    Ok(session.engine.explain(plan, &Controls::read(vm, &[])?.run_options(&session, functions))?)
 }
 
 fn prepare(vm: &mut Vm, task: Task, controls: &Controls) -> Result<Job> {
@@ -143,5 +148,6 @@ fn prepare(vm: &mut Vm, task: Task, controls: &Controls) -> Result<Job> {
     if let Some(site) = vm.site() {
         task.plan().written_at(&site);
     }
-    Ok(session.engine.prepare(task, controls.run_options(&session)))
+    let functions = gather(vm, task.plan(), Reading::Allowed)?;
+    Ok(session.engine.prepare(task, controls.run_options(&session, functions)))
 }

@@ -90,6 +90,7 @@ pub static COLLECTION: ClassDef = ClassDef::new(
     &combine::SETS,
     &transform::METHODS,
     &reshape::METHODS,
+    &super::functions::rows::METHODS,
     &saving::STATICS,
 ]);
 

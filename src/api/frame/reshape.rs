@@ -4,6 +4,8 @@ use super::Frame;
 use super::fields::{self, one_or_many};
 use crate::api::column::Column;
 use crate::api::execution::collect;
+use crate::api::functions::aggregate::aggregate;
+use crate::api::functions::declared::{Given, Output};
 use crate::data::DataType;
 use crate::lang::{Args, Error, Method, Result, Value, Vm};
 use crate::plan::recipes::key_value::{self, Delimiters};
@@ -125,23 +127,26 @@ fn labels(vm: &mut Vm, plan: &Plan, spread: Option<&Named>) -> Result<Option<Lab
 fn pivot_table(vm: &mut Vm, frame: &Frame, args: &Args) -> Result<Value> {
     let plan = frame.plan();
     let (rows, spread, values) = pivot_columns(vm, &plan, args)?;
-    let functions: Vec<(String, String)> = match args.value("aggfunc").native() {
+    let functions: Vec<(Option<String>, Value)> = match args.value("aggfunc").native() {
         Value::Dict(named) => {
-            named.items().iter().map(|(name, function)| Ok((name.to()?, function.to()?))).collect::<Result<_>>()?
+            named.items().into_iter().map(|(name, function)| Ok((Some(name.to()?), function))).collect::<Result<_>>()?
         }
-        given => one_or_many(given)
-            .iter()
-            .map(|function| {
-                function.to::<&str>().map(|text| (text.split('(').next().unwrap_or(text).into(), text.into()))
-            })
-            .collect::<Result<_>>()?,
+        given => one_or_many(given).into_iter().map(|function| (None, function)).collect(),
     };
     let mut reduced = Vec::new();
-    for (suffix, function) in &functions {
-        let call = if function.contains('(') { function.clone() } else { format!("{function}()") };
+    for (suffix, function) in functions {
+        let class = function.as_str().is_none().then(|| Given::new(vm, &function, &Value::None)).transpose()?;
+        let text = function.as_str().unwrap_or("aggregation");
+        let declared = class.as_ref().and_then(|class| class.output.names.as_ref()?.first().cloned());
+        let suffix = suffix.or(declared).unwrap_or_else(|| text.split('(').next().unwrap_or(text).into());
+        let call = if text.contains('(') { text.into() } else { format!("{text}()") };
         for value in &values {
-            let column = Column::of(&plan, value.clone()).value(vm);
-            match super::query::evaluate(vm, &column, &call) {
+            let column = Column::of(&plan, value.clone());
+            let result = match &class {
+                Some(class) => aggregate(vm, &[column], class.clone(), Output::default(), false),
+                None => super::query::evaluate(vm, &column.value(vm), &call),
+            };
+            match result {
                 Ok(result) => {
                     reduced.push(result.to::<&Column>()?.expr.clone().named(format!("{}_{suffix}", value.name)))
                 }

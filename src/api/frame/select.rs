@@ -7,7 +7,7 @@ use crate::api::group::GroupBy;
 use crate::data::DataType;
 use crate::lang::{Args, Error, Method, Result, Slice, Str, Value, Vm};
 use crate::plan::recipes::{partitions, reshape, sets};
-use crate::plan::{Expr, Extent, Function, Plan, SortKey};
+use crate::plan::{Expr, Extent, Function, Named, Plan, SortKey};
 
 type M = Method<Frame>;
 
@@ -90,12 +90,7 @@ fn select(vm: &mut Vm, frame: &Plan, positional: &[Value], keywords: &[(Str, Val
     let (mut rows, mut columns) = (frame.clone(), Vec::new());
     for field in positional.iter().flat_map(one_or_many) {
         let field = fields::called_on(vm, frame, &field)?;
-        match field
-            .downcast::<Frame>()
-            .map(|other| reshape::explode_beside(&rows, &other.plan()))
-            .transpose()?
-            .flatten()
-        {
+        match field.downcast::<Frame>().map(|other| lateral_view(&rows, &other.plan())).transpose()?.flatten() {
             Some((longer, items)) => {
                 rows = longer;
                 columns.extend(items);
@@ -108,6 +103,11 @@ fn select(vm: &mut Vm, frame: &Plan, positional: &[Value], keywords: &[(Str, Val
         columns.push(Column::operand(vm, &value, None)?.expr.named(&**name));
     }
     Frame::value(vm, rows.select(columns)?)
+}
+
+/// If `other` has several rows for each of `rows`, by an explode or a function: the longer frame, and the new columns.
+fn lateral_view(rows: &Plan, other: &Plan) -> crate::data::Result<Option<(Plan, Vec<Named>)>> {
+    rows.apply_beside(other)?.map_or_else(|| reshape::explode_beside(rows, other), |found| Ok(Some(found)))
 }
 
 /// `frame[name] = value`, where conditions before the name choose the rows that change.

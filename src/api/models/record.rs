@@ -7,7 +7,9 @@ use std::rc::Rc;
 use super::{SchemaColumn, definition_of, equality, place_of};
 use crate::api::convert::{to_datum, to_value};
 use crate::data::{self, Datum, Schema};
+use crate::lang::transfer::Recipe;
 use crate::lang::{ClassDef, CompareOp, Error, Function, Method, Object, Property, Result, Value, Vm, exc};
+use crate::udf::row_recipe;
 use crate::warehouse::{Column, ColumnType, Definition};
 
 /// The columns that many records share.
@@ -169,6 +171,10 @@ pub static RECORD: ClassDef = ClassDef::new("odps.models", "Record", "A row, rea
 impl Object for Record {
     fn class(&self) -> &'static ClassDef {
         &RECORD
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        row_recipe(&self.layout.schema, self.values.borrow().clone())
     }
 
     fn get_attr(&self, _: &mut Vm, name: &str) -> Result<Option<Value>> {

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::convert::to_value;
 use super::schema;
 use crate::data::{Batch, Datum, Schema};
+use crate::lang::transfer::Recipe;
 use crate::lang::{ClassDef, CompareOp, Error, Method, Object, Property, Result, Value, Vm};
 
 /// How many rows become script values at a time.
@@ -121,6 +122,11 @@ impl Object for ResultFrame {
         &RESULT_FRAME
     }
 
+    fn recipe(&self) -> Option<Recipe> {
+        let rows = self.rows.clone();
+        Recipe::new([], move |_, _| Ok(Self::value(rows.clone())))
+    }
+
     fn get_attr(&self, vm: &mut Vm, name: &str) -> Result<Option<Value>> {
         self.rows.schema().position(name).map(|position| self.column(vm, position)).transpose()
     }
@@ -212,6 +218,13 @@ const RECORD_METHODS: &[Method<Record>] = &[
 impl Object for Record {
     fn class(&self) -> &'static ClassDef {
         &RECORD
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let schema = self.schema.clone();
+        Recipe::new([self.values.clone()], move |_, mut parts| {
+            Ok(Value::object(Self { schema: schema.clone(), values: parts.remove(0) }))
+        })
     }
 
     fn get_attr(&self, vm: &mut Vm, name: &str) -> Result<Option<Value>> {

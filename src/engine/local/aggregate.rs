@@ -12,19 +12,26 @@ use crate::plan::{Expr, ExprKind, Plan, Reduction};
 impl Run<'_> {
     pub(super) fn aggregate(
         &mut self,
+        plan: &Plan,
         input: &Plan,
         keys: &[Expr],
         reductions: &[Expr],
         order: Order,
     ) -> Result<Relation> {
         let gathers = |call: &Expr| {
-            matches!(call.kind(), ExprKind::Reduce { reduction: Reduction::List | Reduction::Cat(_), .. })
+            matches!(
+                call.kind(),
+                ExprKind::Reduce { reduction: Reduction::List | Reduction::Cat(_) | Reduction::User(_), .. }
+            )
         };
         let input_order = if reductions.iter().any(gathers) { order.max(Order::Stable) } else { Order::Any };
         let needed = keys.iter().chain(reductions.iter().flat_map(Expr::args));
         let (mut scope, needed) = Scope::open(self, input, needed, Demand::order(input_order))?;
         let columns = scope.columns(&needed)?;
         let rows = scope.close(columns).settle(input_order);
+        if super::udf::all_by_user(reductions) {
+            return self.aggregate_by_user(plan, rows, reductions, order);
+        }
 
         if let Some(groups) = self.group_directly(&rows, keys, reductions)? {
             return Ok(groups);
@@ -40,7 +47,7 @@ impl Run<'_> {
             };
             let args: Vec<_> = columns.by_ref().take(call.args().len()).collect();
             let (input, blame) = (call.args().first().map(Expr::dtype), Blame::new(call, self.options.strict));
-            reduced.push(reduce(reduction, *distinct, &args, input, call.dtype(), blame)?.alias(name.clone()));
+            reduced.push(reduce(self, reduction, *distinct, &args, input, call.dtype(), blame)?.alias(name.clone()));
         }
         if keys.is_empty() {
             reduced.push(pl::len().alias(self.fresh_name()));
@@ -54,6 +61,7 @@ impl Run<'_> {
 
 /// `input` is the type of the first argument.
 pub fn reduce(
+    run: &mut Run,
     reduction: &Reduction,
     distinct: bool,
     args: &[pl::Expr],
@@ -82,6 +90,7 @@ pub fn reduce(
         Reduction::Mean if input.is_decimal() => functions::decimal_mean(exact_sum(), present, input, result, blame),
         Reduction::Mean if input.is_integer() => values.mean(),
         Reduction::Mean => floats().mean(),
+        Reduction::User(function) => run.reduce_by_user(function, args, distinct)?,
         Reduction::Min => values.min(),
         Reduction::Max => values.max(),
         Reduction::Var { ddof } => as_result(floats().var(*ddof)),

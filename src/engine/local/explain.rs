@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Run;
 use super::lower::{Demand, Order};
 use crate::data::Result;
-use crate::plan::{Expr, Extent, Node, Plan, PlanId, Source, Unused};
+use crate::plan::{Expr, Extent, Feed, Node, Plan, PlanId, Source, Unused};
 
 const MAX_LISTED: usize = 8;
 const MAX_INDENT: usize = 40;
@@ -106,6 +106,12 @@ impl Notes {
                 "Sort by {}",
                 listed(keys.iter().map(Expr::to_string).chain(order.iter().map(ToString::to_string)))
             ),
+            Node::Apply { function, args, feed: Feed::Rows { .. }, .. } => {
+                format!("Rows of {}({})", function.name(), listed(args))
+            }
+            Node::Apply { function, args, feed: Feed::Groups { keys, .. }, .. } => {
+                format!("Shuffle by {} for {}", listed(keys.iter().map(|key| &args[*key])), function.name())
+            }
             Node::Cache { .. } => "Cache".into(),
         }
     }

@@ -8,7 +8,7 @@ use crate::data::Result;
 use crate::plan::{Expr, Extent, Node, Plan, SortKey};
 
 /// The most rows that come back from a group-by in the order of their keys.
-const SMALL: usize = 10_000;
+pub const SMALL: usize = 10_000;
 
 /// How much the consumer cares in what order the rows come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,13 +108,14 @@ impl Run<'_> {
                     .map_or(sorted.clone(), |count| slice(sorted, Extent::Range { offset: 0, count: Some(count) })))
             }
             Node::Slice { input, extent } => {
+                self.limit_stage(input, *extent);
                 let rows = match input.node() {
                     Node::Sort { input, keys } => self.sort(input, keys, Order::Stable)?,
                     _ => self.lower(input, Demand::order(order.max(Order::Stable)))?.settle(Order::Exact),
                 };
                 Ok(slice(rows, *extent))
             }
-            Node::Aggregate { input, keys, reductions } => self.aggregate(input, keys, reductions, order),
+            Node::Aggregate { input, keys, reductions } => self.aggregate(plan, input, keys, reductions, order),
             Node::Join { left, right, kind, conditions, outputs, broadcast } => self.join(
                 &super::join::Join {
                     plan,
@@ -136,6 +137,7 @@ impl Run<'_> {
                 let keys = keys.iter().filter(|key| !key.dtype().is_nested()).cloned().map(Expr::ascending);
                 self.sort(input, &keys.chain(within.iter().cloned()).collect::<Vec<_>>(), order)
             }
+            Node::Apply { input, function, args, feed } => self.apply(plan, input, function, args, feed, order),
             Node::Cache { slot, .. } => self.stored(plan, slot),
         }
     }

@@ -17,6 +17,7 @@ mod scan;
 mod scope;
 mod sharing;
 mod stored;
+mod udf;
 mod window;
 
 use std::sync::Arc;
@@ -31,6 +32,7 @@ use super::{Outcome, RunOptions, Task};
 use crate::data::{Batch, Datum, Error, Result};
 use crate::files::{self, FileSource};
 use crate::plan::{Plan, PlanId};
+use crate::udf::Caller;
 use crate::warehouse::{Snapshot, Warehouse};
 
 /// A column's name inside Polars.
@@ -51,6 +53,10 @@ pub(super) struct Run<'a> {
     snapshots: Vec<Snapshot>,
     files: Vec<Arc<FileSource>>,
     notes: Option<explain::Notes>,
+    /// The workers of the users' functions in expressions.
+    caller: Option<Arc<Caller>>,
+    /// How many rows are wanted of the stage that is about to be lowered.
+    stage_limit: Option<u64>,
 }
 
 impl<'a> Run<'a> {
@@ -65,6 +71,8 @@ impl<'a> Run<'a> {
             snapshots: Vec::new(),
             files: Vec::new(),
             notes: None,
+            caller: None,
+            stage_limit: None,
         }
     }
 

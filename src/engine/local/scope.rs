@@ -9,7 +9,9 @@ use polars::prelude as pl;
 use super::lower::{Demand, Order, Relation};
 use super::{Name, Run, functions, read, window};
 use crate::data::{DataType, Result};
-use crate::plan::{Expr, ExprKind, Flattened, Frame, Function, Plan, PlanId, Window, WindowFunction};
+use crate::plan::{
+    Expr, ExprKind, Flattened, Frame, Function, Plan, PlanId, Shape, UserFunction, Window, WindowFunction,
+};
 
 /// Polars evaluates expressions by recursion, on small stacks.
 const MAX_DEPTH: usize = 24;
@@ -21,6 +23,8 @@ pub struct Scope<'r, 'a> {
     facts: HashMap<Expr, Facts>,
     /// What can fail is lowered once for each guard; the rest once.
     lowered: HashMap<(Expr, Guard), Lowered>,
+    /// The calls of users' functions, each with the rows on which it has been made so far.
+    called: HashMap<Expr, (Guard, Lowered)>,
     stages: Vec<Vec<pl::Expr>>,
     row_number: Option<Name>,
 }
@@ -100,6 +104,7 @@ impl<'r, 'a> Scope<'r, 'a> {
             inputs: inputs.into_iter().collect(),
             facts,
             lowered: HashMap::default(),
+            called: HashMap::default(),
             stages: Vec::new(),
             row_number: None,
         }
@@ -179,6 +184,7 @@ impl<'r, 'a> Scope<'r, 'a> {
                 Ok(Lowered::over(self.run.member(value.expr.clone(), set, *test)?, [&value]))
             }
             ExprKind::Window(window) => self.window(expr, window),
+            ExprKind::Call(Function::User(function)) => self.user_call(expr, function, guard),
             ExprKind::Call(function) => {
                 let mut args = self.arguments(expr, function, guard)?;
                 if let (Some((taken, stage)), true) = (guard, fails_by_itself(expr, function)) {
@@ -197,6 +203,37 @@ impl<'r, 'a> Scope<'r, 'a> {
             }
             ExprKind::Reduce { .. } => Err(crate::data::Error::expression("a reduction cannot be used here")),
         }
+    }
+
+    /// Calls the function on those rows of `guard` that it has not been called on yet.
+    fn user_call(&mut self, call: &Expr, function: &UserFunction, guard: &Guard) -> Result<Lowered> {
+        let (mut needed, mut covered, earlier) = (guard.clone(), guard.clone(), self.called.get(call).cloned());
+        match &earlier {
+            Some((None, value)) => return Ok(value.clone()),
+            Some((Some((done, stage)), _)) => {
+                needed = self.narrowed(guard, read(done).not(), *stage);
+                covered = covered
+                    .map(|(more, ready)| self.store(Lowered::leaf(read(done).or(read(&more)), ready.max(*stage))));
+            }
+            None => {}
+        }
+        let mut args = call.args().iter().map(|arg| self.lower(arg, &needed)).collect::<Result<Vec<_>>>()?;
+        if call.shape() < Shape::PerRow {
+            // Constants alone would have it called once for a whole batch.
+            args.push(Lowered::leaf(self.rows.columns.first().map_or_else(|| pl::lit(true), read), 0));
+        }
+        let taken = needed.map(|(taken, stage)| Lowered::leaf(read(&taken), stage));
+        let exprs = args.iter().map(|arg| arg.expr.clone()).collect();
+        let called =
+            self.run.call_user(function, exprs, taken.as_ref().map(|taken| taken.expr.clone()), call.site())?;
+        let mut value = self.stored(Lowered::over(called, args.iter().chain(&taken)));
+        if let Some((_, earlier)) = &earlier {
+            // Each is null where the other was called.
+            value = self
+                .stored(Lowered::over(pl::coalesce(&[earlier.expr.clone(), value.expr.clone()]), [earlier, &value]));
+        }
+        self.called.insert(call.clone(), (covered, value.clone()));
+        Ok(value)
     }
 
     /// Lowers a call's arguments. Those that a row may not reach get a guard of their own, if they can fail.
@@ -250,7 +287,8 @@ impl<'r, 'a> Scope<'r, 'a> {
             }
             WindowFunction::Reduce { reduction, distinct, frame: Frame::WHOLE } => {
                 let input = window.split(expr.args()).0.first().map(Expr::dtype);
-                let reduced = super::aggregate::reduce(reduction, *distinct, values, input, expr.dtype(), blame)?;
+                let reduced =
+                    super::aggregate::reduce(self.run, reduction, *distinct, values, input, expr.dtype(), blame)?;
                 if partition.is_empty() { reduced } else { reduced.over(partition)? }
             }
             _ if exprs.is_empty() => window::compute(expr, window, vec![self.row_number()], blame),

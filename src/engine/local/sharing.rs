@@ -38,7 +38,7 @@ impl Sharing {
         for plan in steps.iter().rev() {
             let id = &plan.id();
             let mut runs = reads[id];
-            let most = if matches!(plan.node(), Node::Aggregate { .. }) { 1 } else { tolerated };
+            let most = if matches!(plan.node(), Node::Aggregate { .. } | Node::Apply { .. }) { 1 } else { tolerated };
             // Projections are evaluated by whatever reads them, so it is the step below that is stored.
             if runs > most && !cheap.contains(id) && !matches!(plan.node(), Node::Project { .. }) {
                 slots.insert(*id, Slot::default());

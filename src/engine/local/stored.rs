@@ -23,11 +23,11 @@ struct Stored {
 }
 
 #[derive(Default)]
-struct Spool {
+pub(super) struct Spool {
     held: Option<pl::DataFrame>,
     held_bytes: usize,
     files: Vec<File>,
-    rows: u64,
+    pub rows: u64,
 }
 
 impl Run<'_> {
@@ -73,28 +73,16 @@ impl Run<'_> {
             })?;
         }
 
-        let mut spool = std::mem::take(&mut *spool.lock().unwrap_or_else(PoisonError::into_inner));
-        let frame = if spool.files.is_empty() {
-            let types = plan.schema().fields().iter().map(|field| field.dtype.physical());
-            spool
-                .held
-                .unwrap_or_else(|| pl::DataFrame::empty_with_schema(&columns.iter().cloned().zip(types).collect()))
-                .lazy()
-        } else {
-            spool.spill()?;
-            pl::LazyFrame::scan_ipc_sources(
-                pl::ScanSources::Files(spool.files.into()),
-                Default::default(),
-                Default::default(),
-            )?
-        };
+        let spool = std::mem::take(&mut *spool.lock().unwrap_or_else(PoisonError::into_inner));
+        let types = plan.schema().fields().iter().map(|field| field.dtype.physical());
+        let (rows, frame) = (spool.rows, spool.into_frame(&columns.iter().cloned().zip(types).collect())?);
         let sources = self.snapshots.split_off(read_before);
-        Ok(Stored { frame, columns, rows: if self.is_explaining() { estimate } else { Some(spool.rows) }, sources })
+        Ok(Stored { frame, columns, rows: if self.is_explaining() { estimate } else { Some(rows) }, sources })
     }
 }
 
 impl Spool {
-    fn push(&mut self, batch: pl::DataFrame) -> Result<()> {
+    pub fn push(&mut self, batch: pl::DataFrame) -> Result<()> {
         self.rows += batch.height() as u64;
         self.held_bytes += batch.estimated_size();
         match &mut self.held {
@@ -102,6 +90,18 @@ impl Spool {
             None => self.held = Some(batch),
         }
         if self.held_bytes > IN_MEMORY_BYTES { self.spill() } else { Ok(()) }
+    }
+
+    pub fn into_frame(mut self, schema: &pl::Schema) -> Result<pl::LazyFrame> {
+        if self.files.is_empty() {
+            return Ok(self.held.unwrap_or_else(|| pl::DataFrame::empty_with_schema(schema)).lazy());
+        }
+        self.spill()?;
+        Ok(pl::LazyFrame::scan_ipc_sources(
+            pl::ScanSources::Files(self.files.into()),
+            Default::default(),
+            Default::default(),
+        )?)
     }
 
     fn spill(&mut self) -> Result<()> {

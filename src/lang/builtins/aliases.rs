@@ -1,5 +1,6 @@
 //! `list[int]` and `int | None`, which annotations evaluate.
 
+use crate::lang::transfer::Recipe;
 use crate::lang::{BinaryOp, ClassDef, CompareOp, Method, Object, Property, Result, Str, Value, Vm, types};
 
 pub struct Alias {
@@ -54,6 +55,10 @@ fn joined(this: Value, op: BinaryOp, other: &Value, reflected: bool) -> Option<V
 impl Object for Alias {
     fn class(&self) -> &'static ClassDef {
         &ALIAS
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::new([self.origin.clone(), self.parameters.clone()], |_, parts| Ok(Self::value(&parts[0], &parts[1])))
     }
 
     fn get_attr(&self, vm: &mut Vm, name: &str) -> Result<Option<Value>> {
@@ -119,6 +124,10 @@ impl Union {
 impl Object for Union {
     fn class(&self) -> &'static ClassDef {
         &UNION
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::new(self.0.clone(), |_, members| Ok(Value::object(Self(members))))
     }
 
     fn repr(&self, vm: &mut Vm) -> Result<String> {

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+use crate::lang::transfer::Recipe;
 use crate::lang::vm::{position_in, unhashable};
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, Function, Method, Object, Result, Str, Value, Vm, check_size, text,
@@ -221,6 +222,11 @@ pub const ARRAY_METHODS: &[Method<ByteArray>] = &[
 impl Object for ByteArray {
     fn class(&self) -> &'static ClassDef {
         &types::BYTEARRAY
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let bytes = self.0.borrow().clone();
+        Recipe::new([], move |_, _| Ok(Self::value(bytes.clone())))
     }
 
     fn len(&self, _: &mut Vm) -> Result<Option<usize>> {

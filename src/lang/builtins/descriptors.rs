@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::lang::transfer::Recipe;
 use crate::lang::value::{BoundMethod, Variable};
 use crate::lang::{Args, Class, ClassDef, Error, Function, Method, Object, Property, Result, Str, Value, Vm, types};
 
@@ -79,6 +80,22 @@ impl Object for Descriptor {
             Self::Property(_) | Self::TupleField(_) => &PROPERTY,
             Self::Static(_) | Self::ClassVariable(_) => &STATIC_METHOD,
             Self::Class(_) => &CLASS_METHOD,
+        }
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        match *self {
+            Self::Property(ref parts) => Recipe::new(parts.clone(), |_, parts| {
+                Ok(Value::object(Self::Property(std::array::from_fn(|at| parts[at].clone()))))
+            }),
+            Self::Static(_) => {
+                Recipe::new([self.part(0)], |_, mut parts| Ok(Value::object(Self::Static(parts.remove(0)))))
+            }
+            Self::Class(_) => {
+                Recipe::new([self.part(0)], |_, mut parts| Ok(Value::object(Self::Class(parts.remove(0)))))
+            }
+            Self::TupleField(position) => Recipe::new([], move |_, _| Ok(Value::tuple_field(position))),
+            Self::ClassVariable(_) => None,
         }
     }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::iterators::DICT_ITERATOR;
 use super::protocol::{CONTAINER, ITERABLE};
+use crate::lang::transfer::Recipe;
 use crate::lang::value::cycles;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Dict, Error, Function, Method, Object, Result, Set, Value, Vm, exc,
@@ -170,6 +171,13 @@ impl View {
 impl Object for View {
     fn class(&self) -> &'static ClassDef {
         &VIEWS[self.part as usize]
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let part = self.part;
+        Recipe::new([self.dict.clone().into()], move |_, parts| {
+            Ok(Value::object(Self { dict: parts[0].to::<&Rc<Dict>>()?.clone(), part }))
+        })
     }
 
     fn iter(&self, _: &mut Vm, _: &Value) -> Result<Value> {

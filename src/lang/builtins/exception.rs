@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::lang::error::Notes;
+use crate::lang::transfer::Recipe;
 use crate::lang::{Class, ClassDef, Function, Instance, List, Method, Object, Property, Result, Value, Vm, exc};
 
 /// The payload of an exception.
@@ -18,6 +19,12 @@ pub struct ExceptionState {
 impl Object for ExceptionState {
     fn class(&self) -> &'static ClassDef {
         &exc::BASE_EXCEPTION
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::new(self.args.borrow().clone(), |_, args| {
+            Ok(Self::instance(exc::BASE_EXCEPTION.class(), &args).native().clone())
+        })
     }
 
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {

@@ -8,6 +8,6 @@ mod signature;
 
 pub use args::{Args, Builtin};
 pub use convert::FromValue;
-pub use declare::{ClassDef, Function, Help, Method, ModuleDef, Property, Role};
+pub use declare::{ClassDef, Function, Help, Member, Method, ModuleDef, Property, Role};
 pub use object::{HostObject, Object};
 pub use signature::Parameters;

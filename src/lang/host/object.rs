@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use crate::lang::transfer::Recipe;
 use crate::lang::value::release::release;
 use crate::lang::{BinaryOp, ClassDef, CompareOp, Error, Result, Str, UnaryOp, Value, Vm, types};
 
@@ -121,6 +122,11 @@ pub trait Object: Any {
     /// The result may be any value, such as an expression.
     fn compare(&self, _vm: &mut Vm, _op: CompareOp, _other: &Value) -> Result<Option<Value>> {
         Ok(None)
+    }
+
+    /// How to copy it to another thread, if that can be done.
+    fn recipe(&self) -> Option<Recipe> {
+        None
     }
 
     /// Visits values that this object alone holds a reference to, so that cycles through it can be freed.

@@ -1,5 +1,6 @@
 //! The `operator` module, and the parts of `functools` that run once for each item.
 
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, Function, ModuleDef, Object, Result, Str, UnaryOp, Value, Vm,
 };
@@ -129,6 +130,19 @@ impl Getter {
 impl Object for Getter {
     fn class(&self) -> &'static ClassDef {
         self.class
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let (class, action, count) = (self.class, self.action, self.arguments.len());
+        let keywords = self.keywords.iter().flat_map(|(name, value)| [name.clone().into(), value.clone()]);
+        Recipe::new(self.arguments.iter().cloned().chain(keywords), move |_, mut arguments| {
+            let keywords = arguments
+                .split_off(count)
+                .chunks(2)
+                .map(|pair| Ok((pair[0].to()?, pair[1].clone())))
+                .collect::<Result<_>>()?;
+            Ok(Value::object(Self { class, arguments, keywords, action }))
+        })
     }
 
     fn is_callable(&self) -> bool {

@@ -7,6 +7,7 @@ use num_bigint::{BigInt, BigUint};
 use sha2::{Digest, Sha512};
 
 use super::math::integer;
+use crate::lang::transfer::Recipe;
 use crate::lang::{ClassDef, Error, Function, Method, ModuleDef, Object, Result, Value, Vm, check_size};
 
 pub static MODULE: ModuleDef =
@@ -23,6 +24,11 @@ struct Generator(RefCell<Twister>);
 impl Object for Generator {
     fn class(&self) -> &'static ClassDef {
         &TWISTER
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let Twister { words, next } = *self.0.borrow();
+        Recipe::new([], move |_, _| Ok(Value::object(Self(RefCell::new(Twister { words, next })))))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Vm;
 use crate::base::{Source, did_you_mean};
@@ -12,6 +13,11 @@ impl Vm {
     /// Makes modules importable. Nothing is built until then.
     pub fn register_modules(&mut self, defs: &[&'static ModuleDef]) {
         self.module_defs.extend(defs);
+    }
+
+    /// Makes a script's own module importable with no file.
+    pub fn register_source(&mut self, name: &str, source: Arc<Source>) {
+        self.sources.insert(name.into(), source);
     }
 
     pub fn module_defs(&self) -> &[&'static ModuleDef] {
@@ -51,8 +57,10 @@ impl Vm {
     fn load(&mut self, name: &str, leaf: &str, folders: &Value) -> Result<Option<Value>> {
         let module = Module::new(name);
         let def = self.module_defs.iter().copied().rfind(|def| def.name == name);
+        let source = self.sources.get(name).cloned();
         let file = match def {
             Some(_) => None,
+            None if source.is_some() => None,
             None => match locate(leaf, &self.collect(folders)?) {
                 Some(location) => location.describe(&module),
                 None => return Ok(None),
@@ -62,7 +70,8 @@ impl Vm {
         let loaded = match (def, file) {
             (Some(def), _) => self.run_definition(def, &module),
             (_, Some(file)) => self.run_file(&file, &module),
-            _ => Ok(()),
+            _ => source
+                .map_or(Ok(()), |text| self.run_in(&text, Options::default(), module.globals.clone(), &[]).map(drop)),
         };
         loaded.inspect_err(|_| drop(self.modules.remove_str(name)))?;
         Ok(self.modules.get_str(name))

@@ -57,6 +57,8 @@ pub struct Vm {
     /// Built-in names that import a module's attribute when first used.
     lazy_builtins: Vec<[&'static str; 3]>,
     module_defs: Vec<&'static ModuleDef>,
+    /// Modules that are given as text, by name.
+    sources: HashMap<String, Arc<Source>>,
     streams: streams::Streams,
     state: HashMap<TypeId, Rc<dyn Any>>,
     /// The running functions, each with the position of its caller.
@@ -98,6 +100,7 @@ impl Vm {
             builtins,
             lazy_builtins: Vec::new(),
             module_defs: stdlib::MODULES.to_vec(),
+            sources: HashMap::new(),
             streams: streams::Streams::default(),
             state: HashMap::new(),
             calls: Vec::new(),
@@ -124,6 +127,14 @@ impl Vm {
     /// The same for an attribute of a module, which is imported when the name is first used.
     pub fn predefine_lazy(&mut self, name: &'static str, module: &'static str, attribute: &'static str) {
         self.lazy_builtins.push([name, module, attribute]);
+    }
+
+    /// What a host has predefined under this name.
+    pub(super) fn predefined(&mut self, name: &str) -> Option<Value> {
+        let is_standard = |value: &Value| {
+            matches!(value, Value::Builtin(_)) || matches!(value, Value::Class(class) if &*class.module() == "builtins")
+        };
+        self.builtin(name).ok()?.filter(|value| !is_standard(value))
     }
 
     /// Runs a script or one input of the shell in the main module. If it ends with an expression, returns its value.
@@ -246,6 +257,11 @@ impl Vm {
             }
         }
     }
+}
+
+/// Frees what this thread's VMs left behind, which holds itself in cycles. For a thread that is about to end.
+pub fn release_thread() {
+    cycles::collect();
 }
 
 impl Drop for Vm {

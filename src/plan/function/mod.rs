@@ -12,6 +12,7 @@ pub use number::{Arithmetic, Math, Rounding};
 pub use text::{CharClass, Ends, Text};
 pub use time::{Time, TimePart, TimeUnit};
 
+use super::UserFunction;
 use super::promote::{common_type, unify};
 use crate::data::{DataType, Datum, Error, Result};
 
@@ -49,6 +50,8 @@ pub enum Function {
     Text(Text),
     Time(Time),
     Nested(Nested),
+    /// A user's function, which is given nulls too.
+    User(UserFunction),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -101,6 +104,7 @@ impl Function {
             Self::Text(function) => function.name(),
             Self::Time(function) => function.name(),
             Self::Nested(function) => format!("{function:?}"),
+            Self::User(function) => function.name().to_string(),
             Self::Same => "Same".into(),
             Self::And => "And".into(),
             Self::Or => "Or".into(),
@@ -122,7 +126,10 @@ impl Function {
         match self {
             Self::Arithmetic(_) | Self::Math(_) => !result.is_float(),
             Self::Cast(target) => *target != DataType::String && common_type(args[0], target).as_ref() != Some(target),
-            Self::Ensure(_) | Self::Text(Text::Repeat | Text::Pad(_)) | Self::Nested(Nested::MakeDict) => true,
+            Self::User(_)
+            | Self::Ensure(_)
+            | Self::Text(Text::Repeat | Text::Pad(_))
+            | Self::Nested(Nested::MakeDict) => true,
             Self::Time(function) => matches!(function, Time::Parse { .. } | Time::Shift(_)),
             _ => false,
         }
@@ -153,6 +160,7 @@ impl Function {
             (Self::IsNull | Self::IsMissing | Self::In(_), [_]) | (Self::Ensure(_), [DataType::Boolean, _]) => {
                 Ok(DataType::Boolean)
             }
+            (Self::User(function), _) => Ok(function.result_type().clone()),
             (Self::Coalesce, _) => unify("values", args.iter().copied()),
             (Self::Case, _) => {
                 if let Some(branch) = args.chunks_exact(2).find(|branch| *branch[0] != DataType::Boolean) {

@@ -118,6 +118,9 @@ pub fn call(expr: &Expr, function: &Function, args: Vec<pl::Expr>, strict: bool)
         Function::Hash { seed } => hash::hash(call.args, *seed),
         Function::Uniform { seed } => hash::uniform(call.args, *seed),
         Function::Ensure(message) => ensure(message.clone(), call),
+        Function::User(function) => {
+            return Err(Error::expression(format!("{} cannot be called here", function.name())));
+        }
         Function::Text(function) => text::call(function, call),
         Function::Time(function) => time::call(function, call),
         Function::Nested(function) => nested::call(*function, &call)?,

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     BinaryOp, ClassDef, CompareOp, Error, Function, Method, Object, Property, Result, Value, Vm, protocol,
 };
@@ -200,6 +201,13 @@ impl Deque {
 impl Object for Deque {
     fn class(&self) -> &'static ClassDef {
         &DEQUE
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let limit = self.limit.get();
+        Recipe::new(self.items.borrow().iter().cloned(), move |vm, items| {
+            vm.call(&DEQUE.value(), &[Value::list(items), limit.into()])
+        })
     }
 
     fn len(&self, _: &mut Vm) -> Result<Option<usize>> {

@@ -4,6 +4,7 @@ use chrono::{NaiveDate, NaiveTime, TimeDelta, Timelike};
 
 use super::{DateTime, Delta, as_own_class, compared, field, iso, text, zone};
 use crate::base::time_format::{Zone, write_offset};
+use crate::lang::transfer::Recipe;
 use crate::lang::{Args, ClassDef, CompareOp, Error, Function, Method, Object, Property, Result, Str, Value, Vm};
 
 pub(super) const LAST: NaiveTime = NaiveTime::from_hms_micro_opt(23, 59, 59, 999_999).unwrap();
@@ -169,6 +170,11 @@ impl Clock {
 impl Object for Clock {
     fn class(&self) -> &'static ClassDef {
         &TIME
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let Self { time, fold, .. } = *self;
+        Recipe::new(self.zone.clone(), move |_, mut zone| Ok(Value::object(Self { time, zone: zone.pop(), fold })))
     }
 
     fn repr(&self, vm: &mut Vm) -> Result<String> {

@@ -4,6 +4,7 @@ use chrono::{Datelike, NaiveDate, TimeDelta, Weekday};
 
 use super::{DateTime, Delta, as_own_class, field, iso, local};
 use crate::lang::stdlib::{NamedTuple, time};
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, FromValue, Function, Method, Object, Property, Result, Value, Vm,
     number,
@@ -134,6 +135,10 @@ pub(super) fn out_of_range() -> Error {
 impl Object for Date {
     fn class(&self) -> &'static ClassDef {
         &DATE
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::cloning(self)
     }
 
     fn repr(&self, _: &mut Vm) -> Result<String> {

@@ -5,6 +5,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero, float::FloatCore};
 
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, FromValue, Function, Method, Object, Property, Result, UnaryOp, Value,
     Vm, number,
@@ -151,6 +152,10 @@ impl Delta {
 impl Object for Delta {
     fn class(&self) -> &'static ClassDef {
         &TIMEDELTA
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::cloning(self)
     }
 
     fn repr(&self, _: &mut Vm) -> Result<String> {

@@ -5,6 +5,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, TimeDelta};
 use super::clock::{self, Clock};
 use super::{DATE, Date, Delta, as_own_class, compared, date, iso, local, text, zone};
 use crate::lang::stdlib::time;
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, FromValue, Function, Method, Object, Result, Str, Value, Vm,
 };
@@ -172,6 +173,14 @@ impl DateTime {
 impl Object for DateTime {
     fn class(&self) -> &'static ClassDef {
         &DATETIME
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let (date, Clock { time, fold, .. }) = (self.date, &self.clock);
+        let (time, fold) = (*time, *fold);
+        Recipe::new(self.clock.zone.clone(), move |_, mut zone| {
+            Ok(Value::object(Self { date, clock: Clock { time, zone: zone.pop(), fold } }))
+        })
     }
 
     fn repr(&self, vm: &mut Vm) -> Result<String> {

@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 
 use super::{DateTime, Delta};
 use crate::base::time_format::write_offset;
+use crate::lang::transfer::Recipe;
 use crate::lang::{ClassDef, CompareOp, Error, Function, Method, Object, Result, Value, Vm, text};
 
 pub static TZINFO: ClassDef = ClassDef::new("datetime", "tzinfo", "The base of time zones.").members(&[&BASE_METHODS]);
@@ -40,6 +41,7 @@ pub static TIMEZONE: ClassDef = ClassDef::new("datetime", "timezone", "A fixed o
     }))
     .constants(|| vec![("utc", utc())]);
 
+#[derive(Clone)]
 pub(super) struct Fixed {
     offset: TimeDelta,
     name: Option<String>,
@@ -98,6 +100,10 @@ pub(super) fn fixed_offset(zone: &Value) -> Option<TimeDelta> {
 impl Object for Fixed {
     fn class(&self) -> &'static ClassDef {
         &TIMEZONE
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::cloning(self)
     }
 
     fn repr(&self, _: &mut Vm) -> Result<String> {

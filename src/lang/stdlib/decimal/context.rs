@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use super::arithmetic::{MAX_EXPONENT, Rules};
 use super::number::Rounding;
+use crate::lang::transfer::Recipe;
 use crate::lang::{Args, ClassDef, Error, FromValue, Function, Method, Object, Property, Result, Value, Vm};
 
 pub(super) const MAX_PRECISION: i64 = 999_999_999_999_999_999;
@@ -44,6 +45,11 @@ struct Context(Cell<Rules>);
 impl Object for Context {
     fn class(&self) -> &'static ClassDef {
         &CONTEXT
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        let rules = self.0.get();
+        Recipe::new([], move |_, _| Ok(Value::object(Self(Cell::new(rules)))))
     }
 
     fn repr(&self, _: &mut Vm) -> Result<String> {

@@ -14,6 +14,7 @@ use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use super::NamedTuple;
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, BinaryOp, ClassDef, CompareOp, Error, FromValue, Function, Method, ModuleDef, Object, Result, UnaryOp, Value,
     Vm,
@@ -198,6 +199,10 @@ impl Decimal {
 impl Object for Decimal {
     fn class(&self) -> &'static ClassDef {
         &DECIMAL
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        Recipe::cloning(self)
     }
 
     fn repr(&self, _: &mut Vm) -> Result<String> {

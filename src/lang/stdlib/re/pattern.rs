@@ -7,6 +7,7 @@ use super::found::{Landmark, Match};
 use super::text::Text;
 use crate::base::pattern::{Anchor, Captures, Pattern, PatternError, Scan, Subject, Template, flags};
 use crate::lang::stdlib::{call_in, memo::Memo};
+use crate::lang::transfer::Recipe;
 use crate::lang::{
     Args, ClassDef, CompareOp, Dict, Error, Method, Object, Property, Result, Str, Value, Vm, check_interrupt, protocol,
 };
@@ -88,6 +89,14 @@ impl Compiled {
 impl Object for Compiled {
     fn class(&self) -> &'static ClassDef {
         &PATTERN
+    }
+
+    fn recipe(&self) -> Option<Recipe> {
+        // Compiled again, since threads that share a pattern contend for its scratch space.
+        let (flags, is_bytes) = (self.pattern.flags(), self.source.is_bytes);
+        Recipe::new([self.source.chars.clone().into()], move |vm, parts| {
+            Self::new(vm, Text { chars: parts[0].to()?, is_bytes }, flags).map(Value::object)
+        })
     }
 
     fn repr(&self, vm: &mut Vm) -> Result<String> {

@@ -1,0 +1,8 @@
+//! Users' own functions: the methods that take them, and what is handed to the engine when a plan runs.
+
+pub mod aggregate;
+pub mod declared;
+mod map_reduce;
+pub mod registry;
+pub mod rows;
+pub mod values;

@@ -1,0 +1,163 @@
+//! The functions that plans refer to. They stay live values here until a plan runs, and are copied only then.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+
+use super::declared::{Code, Given, Source};
+use crate::api::entry::StoredResource;
+use crate::api::errors::ERRORS;
+use crate::api::execution::collect;
+use crate::api::session::{notice, warehouse};
+use crate::engine::scan_partitions;
+use crate::lang::{Error, ModuleDef, Result, Str, Stream, Value, Vm};
+use crate::plan::{Declaration, Plan, UserFunction};
+use crate::udf::{Body, Functions, Kind, Program, Resource, ResourceData, Shape};
+use crate::warehouse::{ResourceContent, ResourceKind};
+
+pub struct Definition {
+    pub given: Given,
+    pub kind: Kind,
+    pub shape: Shape,
+    pub reads: Vec<bool>,
+}
+
+struct Entry {
+    definition: Definition,
+    /// What the function's variables held when it was given.
+    variables: Vec<(Str, Value)>,
+    in_use: Weak<Declaration>,
+}
+
+#[derive(Default)]
+struct Registry(RefCell<HashMap<u64, Rc<Entry>>>);
+
+pub fn add(vm: &mut Vm, function: &UserFunction, definition: Definition) {
+    let registry = vm.state_or_default::<Registry>();
+    let mut entries = registry.0.borrow_mut();
+    if entries.len() == entries.capacity() {
+        entries.retain(|_, entry| entry.in_use.strong_count() > 0);
+    }
+    let variables = variables_of(&definition.given);
+    entries.insert(function.id(), Rc::new(Entry { definition, variables, in_use: function.watch() }));
+}
+
+fn variables_of(given: &Given) -> Vec<(Str, Value)> {
+    if let Code::Object(Value::Function(closure)) = &given.code { closure.outer_variables() } else { Vec::new() }
+}
+
+/// Whether the rows of resources may be read, which they may not be just to explain a plan.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    Allowed,
+    Forbidden,
+}
+
+/// Copies each function of the plan, as it and its resources are now.
+pub fn gather(vm: &mut Vm, plan: &Plan, reading: Reading) -> Result<Functions> {
+    static MODULES: &[&ModuleDef] = &[&ERRORS];
+    let Some(registry) = vm.state::<Registry>() else { return Ok(Functions::default()) };
+    let mut programs = HashMap::default();
+    for function in Plan::steps([plan]).iter().flat_map(Plan::own_functions) {
+        let entry = registry.0.borrow().get(&function.id()).filter(|_| !programs.contains_key(&function.id())).cloned();
+        if let Some(entry) = entry {
+            entry.warn_of_rebinding(vm, &function)?;
+            programs.insert(function.id(), Arc::new(entry.program(vm, &function, reading)?));
+        }
+    }
+    let [search_path, argv] =
+        [&vm.search_path, &vm.argv].map(|list| list.borrow().iter().filter_map(|text| text.to().ok()).collect());
+    Ok(Functions {
+        programs,
+        search_path,
+        argv,
+        recursion_limit: vm.recursion_limit,
+        modules: MODULES,
+        ..Functions::default()
+    })
+}
+
+impl Entry {
+    fn warn_of_rebinding(&self, vm: &mut Vm, function: &UserFunction) -> Result<()> {
+        for (name, now) in variables_of(&self.definition.given) {
+            let Some((_, then)) = self.variables.iter().find(|(known, _)| *known == name) else { continue };
+            let is_data =
+                matches!(now, Value::Str(_) | Value::Tuple(_) | Value::List(_) | Value::Dict(_) | Value::Set(_));
+            if !(now.is(then) || now.is_callable() || (is_data && vm.equal(&now, then).unwrap_or(false))) {
+                let function = function.name();
+                let warning = format!(
+                    "'{name}' has been rebound since {function} was given to the frame, and {function} sees its latest value. \
+                     To keep the earlier one, add the parameter {name}={name}"
+                );
+                notice(vm, &warning)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn program(&self, vm: &mut Vm, function: &UserFunction, reading: Reading) -> Result<Program> {
+        let Definition { given, kind, shape, reads } = &self.definition;
+        let mut sources = given.resources.clone();
+        let body = match &given.code {
+            Code::Object(function) => Body::copy(vm, function, &given.args, &given.keywords)?,
+            Code::Registered { project, name } => {
+                let stored = warehouse(vm).function(project, name)?;
+                sources.extend(
+                    stored
+                        .resources
+                        .into_iter()
+                        .map(|name| Source::Stored(StoredResource { project: project.clone(), name })),
+                );
+                Body::Registered(stored.class_type)
+            }
+        };
+        let resources = sources.iter().map(|source| read(vm, source, reading)).collect::<Result<_>>()?;
+        Ok(Program {
+            name: function.name().clone(),
+            kind: *kind,
+            shape: shape.clone(),
+            body,
+            resources,
+            reads: reads.clone(),
+        })
+    }
+}
+
+fn read(vm: &mut Vm, source: &Source, reading: Reading) -> Result<Resource> {
+    let (name, plan) = match source {
+        Source::Frame(plan) => (None, plan.clone()),
+        Source::Stored(stored) => {
+            let resource = stored.load(vm)?;
+            match resource.content {
+                _ if resource.kind == ResourceKind::Jar => {
+                    return Err(Error::not_implemented(format!("'{}' is Java, which odsh does not run", resource.name)));
+                }
+                ResourceContent::File(path) => {
+                    return Ok(Resource { name: Some(resource.name), data: ResourceData::File(path) });
+                }
+                ResourceContent::Table(table, spec) => {
+                    let table = warehouse(vm).table(&table)?;
+                    let count = table.schema().len();
+                    let partition_columns: Vec<_> = (count - table.partition_count()..count).collect();
+                    (Some(resource.name), scan_partitions(&table, &spec)?.without(&partition_columns)?)
+                }
+            }
+        }
+    };
+    let data = if reading == Reading::Allowed {
+        ResourceData::Rows(vm.nested(|vm| collect(vm, &plan))?)
+    } else {
+        ResourceData::Unread
+    };
+    Ok(Resource { name, data })
+}
+
+/// Says on standard error what the functions of a finished run counted.
+pub fn show_counters(vm: &mut Vm, functions: &Functions) -> Result<()> {
+    let line = |((group, name), value): ((String, String), i128)| {
+        format!("odsh: counter {}.{} = {value}\n", group.escape_debug(), name.escape_debug())
+    };
+    functions.messages.take_counters().into_iter().try_for_each(|counter| vm.write(Stream::Err, &line(counter)))
+}

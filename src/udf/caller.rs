@@ -1,0 +1,73 @@
+//! Functions that give one value for each row, called from inside a running query.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use polars::prelude as pl;
+
+use super::callee::Kind;
+use super::fold::Fold;
+use super::program::Program;
+use super::runner::Runner;
+use super::workers::{Context, Outbox, Team, Worker};
+use crate::data::{Error, Result};
+use crate::lang::Vm;
+
+/// Lends a worker to each thread that asks, so there are as many as there are calls at once.
+pub struct Caller {
+    team: Team,
+    idle: Mutex<Vec<Worker<Copies>>>,
+    /// The first failure. It stops the other workers, whose own errors would only say that.
+    failure: OnceLock<Error>,
+}
+
+/// By the address of their program, which they keep alive.
+#[derive(Default)]
+struct Copies {
+    runners: HashMap<usize, Runner>,
+    folds: HashMap<usize, Fold>,
+}
+
+impl Caller {
+    pub fn new(context: &Context) -> Self {
+        Self { team: Team::new(context), idle: Mutex::default(), failure: OnceLock::new() }
+    }
+
+    /// The function's value for each row. An aggregator's rows are groups, with a list in each column.
+    pub fn call(&self, program: &Arc<Program>, rows: pl::DataFrame) -> Result<pl::Series> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let (worker, program) = (spare.map_or_else(|| self.team.hire(), Ok)?, program.clone());
+        let task = move |vm: &mut Vm, copies: &mut Copies, outbox: &Outbox<pl::Series>| {
+            outbox.send(match program.kind {
+                Kind::Aggregator => copy_of(&mut copies.folds, vm, &program, Fold::new)?.over_lists(vm, &rows)?,
+                _ => copy_of(&mut copies.runners, vm, &program, Runner::new)?.map(vm, rows)?,
+            })
+        };
+        let (results, mut values) = (self.team.assign(&worker, task), pl::Series::default());
+        while let Some(result) = self.team.next(&results).map_err(|error| self.fail(error))? {
+            values = result;
+        }
+        idle().push(worker);
+        Ok(values)
+    }
+
+    fn fail(&self, error: Error) -> Error {
+        let first = self.failure.get_or_init(|| error).clone();
+        self.team.stop.request();
+        first
+    }
+}
+
+fn copy_of<'a, T>(
+    copies: &'a mut HashMap<usize, T>,
+    vm: &mut Vm,
+    program: &Arc<Program>,
+    start: fn(&mut Vm, &Arc<Program>) -> Result<T>,
+) -> Result<&'a mut T> {
+    Ok(match copies.entry(Arc::as_ptr(program).addr()) {
+        Entry::Occupied(copy) => copy.into_mut(),
+        Entry::Vacant(place) => place.insert(start(vm, program)?),
+    })
+}

@@ -1,0 +1,115 @@
+//! Numbers the different keys of rows, in the order in which they first appear.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use foldhash::quality;
+use polars::prelude as pl;
+use polars_arrow::array::Array;
+
+use crate::data::{Error, Result};
+
+#[derive(Default)]
+pub struct Keys {
+    /// Keys that fit in 16 bytes, which are compared with no detour through memory.
+    short: hashbrown::HashMap<(u64, u64), u32, FixedState>,
+    long: hashbrown::HashMap<Box<[u8]>, u32, FixedState>,
+    /// For each key, a hash that is the same on every thread.
+    hashes: Vec<u32>,
+}
+
+pub struct Numbered {
+    /// The number of each row's key.
+    pub groups: Vec<u32>,
+    /// The rows whose keys are new.
+    pub firsts: Vec<u32>,
+}
+
+/// No integer and no text that is held in its view looks like this.
+const NULL: (u64, u64) = (u64::MAX, u64::MAX);
+
+impl Keys {
+    pub fn len(&self) -> usize {
+        self.hashes.len()
+    }
+
+    /// Which of `parts` parts a key belongs to.
+    pub fn part(&self, group: u32, parts: usize) -> usize {
+        self.hashes[group as usize] as usize % parts
+    }
+
+    /// Null is a key like any other. With no columns, all rows have one key.
+    pub fn number(&mut self, columns: &[pl::Column], height: usize) -> Result<Numbered> {
+        if self.len() + height > u32::MAX as usize {
+            return Err(Error::execution(format!("a function can be given {} groups at most", u32::MAX)));
+        }
+        let mut firsts = Vec::new();
+        let mut groups = Vec::with_capacity(height);
+        match columns {
+            [] => groups.resize(height, if height > 0 { self.short_key(NULL, 0, &mut firsts) } else { 0 }),
+            [column] if *column.dtype() == pl::DataType::Int64 => {
+                let numbers = column.i64()?.rechunk();
+                let words = numbers
+                    .downcast_as_array()
+                    .iter()
+                    .map(|number| number.map_or(NULL, |number| (number.cast_unsigned(), 0)));
+                groups.extend(words.enumerate().map(|(row, word)| self.short_key(word, row, &mut firsts)));
+            }
+            [column] if *column.dtype() == pl::DataType::String => {
+                let texts = column.str()?.rechunk();
+                let texts = texts.downcast_as_array();
+                let has_nulls = texts.null_count() > 0;
+                groups.extend(texts.views().iter().enumerate().map(|(row, view)| match view.as_u128() {
+                    _ if has_nulls && texts.is_null(row) => self.short_key(NULL, row, &mut firsts),
+                    bits if view.is_inline() => self.short_key((bits as u64, (bits >> 64) as u64), row, &mut firsts),
+                    _ => self.long_key(texts.value(row).as_bytes(), row, &mut firsts),
+                }));
+            }
+            _ => {
+                let encoded = polars_core::chunked_array::ops::row_encode::_get_rows_encoded_unordered(columns)?;
+                groups.extend(encoded.iter().enumerate().map(|(row, bytes)| self.long_key(bytes, row, &mut firsts)));
+            }
+        }
+        Ok(Numbered { groups, firsts })
+    }
+
+    #[inline(always)]
+    fn short_key(&mut self, key: (u64, u64), row: usize, firsts: &mut Vec<u32>) -> u32 {
+        match self.short.get(&key) {
+            Some(group) => *group,
+            None => {
+                let group = self.admit(key, row, firsts);
+                self.short.insert(key, group);
+                group
+            }
+        }
+    }
+
+    fn long_key(&mut self, key: &[u8], row: usize, firsts: &mut Vec<u32>) -> u32 {
+        self.long.get(key).copied().unwrap_or_else(|| {
+            let group = self.admit(key, row, firsts);
+            self.long.insert(key.into(), group);
+            group
+        })
+    }
+
+    fn admit(&mut self, key: impl std::hash::Hash, row: usize, firsts: &mut Vec<u32>) -> u32 {
+        // Another hash than the tables', or the keys of one part would crowd into a few of their buckets.
+        self.hashes.push(quality::FixedState::with_seed(1).hash_one(key) as u32);
+        firsts.push(row as u32);
+        self.hashes.len() as u32 - 1
+    }
+}
+
+pub fn take(columns: &[pl::Column], rows: &[u32]) -> Result<Vec<pl::Column>> {
+    columns.iter().map(|column| Ok(column.take_slice(rows)?)).collect()
+}
+
+/// The frames one after another, in one chunk.
+pub fn stack(frames: impl IntoIterator<Item = pl::DataFrame>) -> Result<pl::DataFrame> {
+    let mut frames = frames.into_iter();
+    let mut all = frames.next().unwrap_or_default();
+    frames.try_for_each(|frame| all.vstack_mut_owned(frame).map(drop))?;
+    all.rechunk_mut();
+    Ok(all)
+}

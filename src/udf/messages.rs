@@ -1,0 +1,73 @@
+//! What functions print and count, on its way to the thread that waits for the query.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::lang::{Result, Stream, Vm};
+
+#[derive(Clone, Default)]
+pub struct Messages(Arc<Mutex<Unread>>);
+
+#[derive(Default)]
+struct Unread {
+    printed: Vec<(Stream, Vec<u8>)>,
+    /// By group and name.
+    counters: BTreeMap<(String, String), i128>,
+}
+
+impl Messages {
+    fn unread(&self) -> MutexGuard<'_, Unread> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn has_printed(&self) -> bool {
+        !self.unread().printed.is_empty()
+    }
+
+    /// Writes out what has been printed. Functions that print more wait meanwhile, so a slow reader slows them down.
+    pub fn relay(&self, vm: &mut Vm) -> Result<()> {
+        self.unread().printed.drain(..).try_for_each(|(stream, text)| vm.write(stream, &String::from_utf8_lossy(&text)))
+    }
+
+    /// The counters, summed over all threads.
+    pub fn take_counters(&self) -> BTreeMap<(String, String), i128> {
+        std::mem::take(&mut self.unread().counters)
+    }
+
+    pub(super) fn count(&self, group: String, name: String, amount: i64) {
+        *self.unread().counters.entry((group, name)).or_default() += i128::from(amount);
+    }
+
+    /// One thread's end of a stream. It passes on whole lines, so that those of two threads never mix.
+    pub(super) fn printer(&self, stream: Stream) -> Box<dyn io::Write> {
+        Box::new(Printer { messages: self.clone(), stream, line: Vec::new() })
+    }
+}
+
+struct Printer {
+    messages: Messages,
+    stream: Stream,
+    line: Vec<u8>,
+}
+
+impl io::Write for Printer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.line.extend_from_slice(bytes);
+        if bytes.ends_with(b"\n") {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if !self.line.is_empty() {
+            let printed = &mut self.messages.unread().printed;
+            match printed.last_mut() {
+                Some((stream, text)) if *stream == self.stream => text.append(&mut self.line),
+                _ => printed.push((self.stream, std::mem::take(&mut self.line))),
+            }
+        }
+        Ok(())
+    }
+}

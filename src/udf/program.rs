@@ -1,0 +1,147 @@
+//! A function in the form that crosses threads, and how a thread makes it ready to call.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::callee::{Callee, Kind, Shape};
+use super::failure::{Halt, failure};
+use super::modules::{self, load_registered};
+use super::row::rows_of;
+use crate::data::{self, Batch};
+use crate::lang::transfer::{Access, Frozen, Thawed};
+use crate::lang::{self, Str, Value, Vm, stdlib};
+
+pub struct Program {
+    pub name: Arc<str>,
+    pub kind: Kind,
+    pub shape: Shape,
+    pub body: Body,
+    pub resources: Vec<Resource>,
+    /// For each input, whether the function can read it. The others are not given to it.
+    pub reads: Vec<bool>,
+}
+
+pub enum Body {
+    /// A tuple of the function, its further arguments, its keywords and the `decimal` context.
+    Copied(Frozen),
+    /// `module.Class`, whose module is among the resources.
+    Registered(String),
+}
+
+#[derive(Clone)]
+pub struct Resource {
+    /// What `odps.distcache` finds it by. A frame has none.
+    pub name: Option<String>,
+    pub data: ResourceData,
+}
+
+#[derive(Clone)]
+pub enum ResourceData {
+    File(PathBuf),
+    Rows(Batch),
+    /// Rows that were left unread, since the query is only being explained.
+    Unread,
+}
+
+/// Why the things of a module cannot be copied into a function, if they cannot.
+pub fn confinement(module: &str) -> Option<&'static str> {
+    let is_ours = module.split('.').next() == Some("odps");
+    (is_ours && !["odps.udf", "odps.distcache", "odps.errors"].contains(&module)).then_some(
+        "a function cannot run queries: pass a frame in resources=[...], or call .execute() first and capture the result",
+    )
+}
+
+impl Body {
+    pub fn copy(vm: &mut Vm, function: &Value, args: &[Value], keywords: &[(Str, Value)]) -> lang::Result<Self> {
+        let context =
+            vm.modules.get_str("decimal").map(|module| vm.call_method(&module, "getcontext", &[])).transpose()?;
+        let parts = [
+            function.clone(),
+            Value::tuple(args.iter().cloned()),
+            Value::record(keywords.iter().cloned()),
+            context.into(),
+        ];
+        vm.freeze(&Value::tuple(parts), None, confinement).map(Self::Copied)
+    }
+}
+
+impl Shape {
+    /// For each input, whether `function` can read it when it is called with them.
+    pub fn read_by(&self, function: &Value) -> Vec<bool> {
+        let count = self.inputs.len();
+        let position = |part: &Access| match *part {
+            Access::Attribute(name) | Access::Key(name) => self.inputs.iter().position(|field| *field.name == *name),
+            Access::Index(index) => usize::try_from(if index < 0 { index + count as i64 } else { index }).ok(),
+        };
+        let read = match function {
+            Value::Function(closure) if self.as_row => {
+                closure.parts_read().and_then(|parts| parts.iter().map(position).collect::<Option<Vec<_>>>())
+            }
+            _ => None,
+        };
+        // With nothing read, one input still tells how many rows there are.
+        let read = read.map(|read| if read.iter().any(|input| *input < count) { read } else { vec![0] });
+        (0..count).map(|input| read.as_ref().is_none_or(|read| read.contains(&input))).collect()
+    }
+}
+
+impl Program {
+    /// This thread's own copy, with its resources given to it and its class made into an object.
+    pub(super) fn start(&self, vm: &mut Vm) -> data::Result<(Callee, Option<Thawed>)> {
+        self.prepare(vm).map_err(|halt| failure(vm, &self.name, "while starting", halt))
+    }
+
+    fn prepare(&self, vm: &mut Vm) -> Result<(Callee, Option<Thawed>), Halt> {
+        modules::offer(vm, &self.resources);
+        let frozen = match &self.body {
+            Body::Copied(frozen) => frozen,
+            Body::Registered(class) => {
+                let function = load_registered(vm, class, self.kind)?;
+                return Ok((Callee { function, args: Vec::new(), keywords: Vec::new() }, None));
+            }
+        };
+        let thawed = vm.thaw(frozen, None)?;
+        let parts: Vec<Value> = thawed.root.to()?;
+        if !parts[3].is_none() {
+            vm.import("decimal").and_then(|module| vm.call_method(&module, "setcontext", &parts[3..]))?;
+        }
+        let (mut function, mut args) = (parts[0].clone(), parts[1].to::<Vec<Value>>()?);
+        let keywords = vm.mapping_items(&parts[2])?.into_iter().map(|(name, value)| Ok((name.to()?, value)));
+        let mut keywords = keywords.collect::<lang::Result<Vec<(Str, Value)>>>()?;
+
+        let resources =
+            self.resources.iter().map(|resource| resource.open(vm, false)).collect::<Result<Vec<_>, _>>()?;
+        let resources = (!resources.is_empty()).then(|| Value::list(resources));
+        if self.kind == Kind::Aggregator {
+            if args.is_empty() && keywords.is_empty() {
+                args.extend(resources);
+            } else {
+                keywords.extend(resources.map(|resources| ("resources".into(), resources)));
+            }
+            function = vm.call_with(&function, &std::mem::take(&mut args), &std::mem::take(&mut keywords))?;
+        } else if resources.is_some() || (self.kind != Kind::Reducer && makes_callables(&function)) {
+            function = vm.call(&function, resources.as_slice())?;
+        }
+        Ok((Callee { function, args, keywords }, Some(thawed)))
+    }
+}
+
+/// A class such as `int` is itself the function. One that defines `__call__` makes it.
+fn makes_callables(function: &Value) -> bool {
+    matches!(function, Value::Class(class) if class.def.is_none() && class.lookup("__call__").is_some())
+}
+
+impl Resource {
+    /// A file in memory, or a list of rows. A file that is not UTF-8 gives bytes.
+    pub(super) fn open(&self, vm: &mut Vm, binary: bool) -> Result<Value, Halt> {
+        match &self.data {
+            ResourceData::File(path) => Ok(match std::fs::read(path).map_err(data::Error::from)? {
+                bytes if binary => stdlib::bytes_io(bytes),
+                bytes => String::from_utf8(bytes)
+                    .map_or_else(|error| stdlib::bytes_io(error.into_bytes()), stdlib::string_io),
+            }),
+            ResourceData::Rows(rows) => rows_of(vm, rows),
+            ResourceData::Unread => Ok(Value::list(Vec::new())),
+        }
+    }
+}

@@ -1,0 +1,319 @@
+//! Calls one thread's copy of a function for each row, and gathers what it gives.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use polars::prelude as pl;
+use polars::prelude::IntoColumn;
+
+use super::callee::{Callee, Kind};
+use super::columns::{Input, Output};
+use super::failure::{Halt, failure, on_values};
+use super::program::Program;
+use super::row::RowClass;
+use super::values::brief;
+use crate::data::{self, Field};
+use crate::lang::transfer::Thawed;
+use crate::lang::{self, Error, Value, Vm, check_interrupt};
+
+/// Rows are passed on once there are this many, even in the middle of a generator.
+pub const CHUNK_ROWS: usize = 1 << 17;
+
+/// Rows to call a function on. Its inputs are the first columns.
+pub struct Piece {
+    pub rows: pl::DataFrame,
+    /// For a reducer, where each group's rows end.
+    pub ends: Vec<u32>,
+}
+
+/// What becomes of a function's rows.
+#[derive(Clone, Default)]
+pub struct Layout {
+    /// The input columns that are repeated after the function's own.
+    pub carried: Vec<usize>,
+    /// Whether an input row that gives no rows gives one of nulls.
+    pub keep_empty: bool,
+}
+
+pub type Emit<'a> = &'a mut dyn FnMut(&mut Vm, pl::DataFrame) -> data::Result<()>;
+
+pub struct Runner {
+    program: Arc<Program>,
+    callee: Callee,
+    /// The function in the form that is quickest to call.
+    entry: Value,
+    row_class: RowClass,
+    key_class: RowClass,
+    arguments: Vec<Value>,
+    _copy: Option<Thawed>,
+}
+
+/// The rows that have not been passed on yet.
+struct Gathered<'a> {
+    outputs: Vec<Output>,
+    fields: &'a [Field],
+    carried: Vec<pl::Column>,
+    /// If columns are carried, the input row of each row.
+    origins: Vec<u32>,
+    origin: u32,
+    passed_on: usize,
+    emit: Emit<'a>,
+}
+
+impl Runner {
+    pub fn new(vm: &mut Vm, program: &Arc<Program>) -> data::Result<Self> {
+        let (callee, copy) = program.start(vm)?;
+        let shape = &program.shape;
+        let prepare = || -> lang::Result<_> {
+            let row_class = RowClass::new(vm, shape.inputs.iter().filter(|_| shape.as_row).map(|field| &*field.name))?;
+            let key_class = RowClass::new(vm, shape.keys.iter().map(|key| &*shape.inputs[*key].name))?;
+            Ok((entry_of(vm, &callee.function)?, row_class, key_class))
+        };
+        let (entry, row_class, key_class) =
+            { prepare }().map_err(|error| failure(vm, &program.name, "while starting", error))?;
+        Ok(Self { program: program.clone(), callee, entry, row_class, key_class, arguments: Vec::new(), _copy: copy })
+    }
+
+    /// The value for each row.
+    pub fn map(&mut self, vm: &mut Vm, rows: pl::DataFrame) -> data::Result<pl::Series> {
+        let (program, mut ignore) = (self.program.clone(), |_: &mut Vm, _| Ok(()));
+        let mut gathered = Gathered::new(&program, Vec::new(), &mut ignore);
+        let inputs = inputs_of(&program, rows.columns())?;
+        self.run_units(vm, &inputs, &[], 0..rows.height(), &mut gathered)?;
+        gathered.outputs[0].take()
+    }
+
+    /// Emits the rows for each row of the piece, or for each of its groups.
+    pub fn expand(&mut self, vm: &mut Vm, piece: &Piece, layout: &Layout, emit: Emit) -> data::Result<()> {
+        let (program, columns) = (self.program.clone(), piece.rows.columns());
+        let mut gathered =
+            Gathered::new(&program, layout.carried.iter().map(|at| columns[*at].clone()).collect(), emit);
+        let inputs = inputs_of(&program, columns)?;
+        let by_group = program.kind == Kind::Reducer;
+        let count = if by_group { piece.ends.len() } else { piece.rows.height() };
+        if layout.carried.is_empty() && !layout.keep_empty {
+            self.run_units(vm, &inputs, &piece.ends, 0..count, &mut gathered)?;
+            return gathered.pass_on(vm);
+        }
+        for unit in 0..count {
+            gathered.origin = if by_group { piece.ends[unit] - 1 } else { unit as u32 };
+            let before = gathered.total();
+            self.run_units(vm, &inputs, &piece.ends, unit..unit + 1, &mut gathered)?;
+            if layout.keep_empty && gathered.total() == before {
+                gathered.outputs.iter_mut().for_each(Output::push_null);
+            }
+            gathered.note_origins();
+        }
+        gathered.pass_on(vm)
+    }
+
+    /// Emits the rows of an object's `close` method, if it has one. They have `nulls` in the carried columns.
+    pub fn close(&mut self, vm: &mut Vm, nulls: Vec<pl::Column>, emit: Emit) -> data::Result<()> {
+        let (Kind::Rows, Callee { function: object @ Value::Instance(_), args, keywords }) =
+            (self.program.kind, &self.callee)
+        else {
+            return Ok(());
+        };
+        let mut gathered = Gathered::new(&self.program, nulls, emit);
+        let mut close = || match vm.find_attr(object, "close")? {
+            Some(close) => {
+                vm.call_with(&close, args, keywords).map_err(Halt::from).and_then(|rows| gathered.add_rows(vm, &rows))
+            }
+            None => Ok(()),
+        };
+        close().map_err(|halt| failure(vm, &self.program.name, "in close()", halt))?;
+        gathered.pass_on(vm)
+    }
+
+    /// A unit is a row or, for a reducer, a group.
+    fn run_units(
+        &mut self,
+        vm: &mut Vm,
+        inputs: &[Input],
+        ends: &[u32],
+        units: Range<usize>,
+        gathered: &mut Gathered,
+    ) -> data::Result<()> {
+        units.into_iter().try_for_each(|unit| self.interpret(vm, inputs, ends, unit, gathered))
+    }
+
+    fn interpret(
+        &mut self,
+        vm: &mut Vm,
+        inputs: &[Input],
+        ends: &[u32],
+        unit: usize,
+        gathered: &mut Gathered,
+    ) -> data::Result<()> {
+        let mut row = unit;
+        let outcome = match self.program.kind {
+            Kind::Reducer => {
+                row = unit.checked_sub(1).map_or(0, |previous| ends[previous] as usize);
+                self.reduce(vm, inputs, &mut row, ends[unit] as usize, gathered)
+            }
+            Kind::Rows => self.call(vm, inputs, row).map_err(Halt::from).and_then(|rows| gathered.add_rows(vm, &rows)),
+            _ => self.call(vm, inputs, row).and_then(|value| gathered.outputs[0].push(vm, &value)).map_err(Halt::from),
+        };
+        outcome.map_err(|halt| failure_on_row(vm, &self.program, inputs, row, halt))
+    }
+
+    #[inline]
+    fn call(&mut self, vm: &mut Vm, inputs: &[Input], row: usize) -> lang::Result<Value> {
+        check_interrupt()?;
+        self.arguments.clear();
+        if self.program.shape.as_row {
+            self.arguments.push(self.row_class.read(vm, inputs.iter(), row)?);
+        } else {
+            for input in inputs {
+                self.arguments.push(input.value(vm, row)?);
+            }
+        }
+        self.arguments.extend_from_slice(&self.callee.args);
+        vm.call_with(&self.entry, &self.arguments, &self.callee.keywords)
+    }
+
+    /// Leaves `row` at the one that failed.
+    fn reduce(
+        &self,
+        vm: &mut Vm,
+        inputs: &[Input],
+        row: &mut usize,
+        end: usize,
+        gathered: &mut Gathered,
+    ) -> Result<(), Halt> {
+        let key = self.key_class.read(vm, self.program.shape.keys.iter().map(|key| &inputs[*key]), *row)?;
+        let step = vm.call(&self.entry, &[key])?;
+        if !step.is_callable() || matches!(step, Value::Generator(_)) {
+            let message = format!("a reducer must return a function of (row, done), not {}", step.type_name());
+            return Err(Error::type_error(message).into());
+        }
+        let step = entry_of(vm, &step)?;
+        while *row < end {
+            check_interrupt()?;
+            let arguments = [self.row_class.read(vm, inputs.iter(), *row)?, Value::Bool(*row + 1 == end)];
+            let rows = vm.call(&step, &arguments)?;
+            gathered.add_rows(vm, &rows)?;
+            *row += 1;
+        }
+        Ok(())
+    }
+}
+
+/// An object's `__call__`, bound once rather than at each call.
+pub fn entry_of(vm: &mut Vm, function: &Value) -> lang::Result<Value> {
+    match function {
+        Value::Instance(object) if object.class.lookup("__call__").is_some() => vm.get_attr(function, "__call__"),
+        _ => Ok(function.clone()),
+    }
+}
+
+pub fn inputs_of(program: &Program, columns: &[pl::Column]) -> data::Result<Vec<Input>> {
+    let mut columns = columns.iter();
+    let input = |(field, read): (&Field, &bool)| {
+        read.then(|| columns.next()).flatten().map_or(Ok(Input::Unread), |column| Input::new(column, &field.dtype))
+    };
+    program.shape.inputs.iter().zip(&program.reads).map(input).collect()
+}
+
+#[cold]
+pub fn failure_on_row(
+    vm: &mut Vm,
+    program: &Program,
+    inputs: &[Input],
+    row: usize,
+    halt: impl Into<Halt>,
+) -> data::Error {
+    let read = program.shape.inputs.iter().zip(inputs).filter(|(_, input)| !matches!(input, Input::Unread));
+    let values: Vec<_> = read.filter_map(|(field, input)| Some((field, input.value(vm, row).ok()?))).collect();
+    let when = on_values(vm, values);
+    failure(vm, &program.name, &when, halt)
+}
+
+/// Columns named by their positions.
+pub fn frame_of(height: usize, columns: impl IntoIterator<Item = pl::Column>) -> data::Result<pl::DataFrame> {
+    let named = columns.into_iter().enumerate().map(|(position, column)| column.with_name(position.to_string().into()));
+    Ok(pl::DataFrame::new(height, named.collect())?)
+}
+
+impl<'a> Gathered<'a> {
+    fn new(program: &'a Program, carried: Vec<pl::Column>, emit: Emit<'a>) -> Self {
+        let fields = &program.shape.outputs;
+        Self {
+            outputs: Output::for_each_of(fields),
+            fields,
+            carried,
+            origins: Vec::new(),
+            origin: 0,
+            passed_on: 0,
+            emit,
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.outputs[0].len()
+    }
+
+    fn total(&self) -> usize {
+        self.passed_on + self.len()
+    }
+
+    /// Adds what one call gave: the rows of a generator, one row, or nothing.
+    #[inline]
+    fn add_rows(&mut self, vm: &mut Vm, result: &Value) -> Result<(), Halt> {
+        match result {
+            Value::Generator(_) => {
+                while let Some(row) = vm.next(result)? {
+                    self.add_row(vm, &row)?;
+                }
+                Ok(())
+            }
+            Value::None => Ok(()),
+            Value::Tuple(_) | Value::List(_) if !vm.truth(result)? => Ok(()),
+            _ => self.add_row(vm, result),
+        }
+    }
+
+    fn add_row(&mut self, vm: &mut Vm, row: &Value) -> Result<(), Halt> {
+        let listed;
+        let values = match row.native() {
+            Value::Tuple(values) => &values[..],
+            Value::List(values) => {
+                listed = values.to_vec();
+                &listed
+            }
+            _ => std::slice::from_ref(row),
+        };
+        if values.len() != self.outputs.len() {
+            let names: Vec<_> = self.fields.iter().map(|field| &*field.name).collect();
+            let message = format!("the row {} does not fit the columns ({})", brief(vm, row), names.join(", "));
+            return Err(Error::value_error(message).into());
+        }
+        self.outputs.iter_mut().zip(values).try_for_each(|(output, value)| output.push(vm, value))?;
+        Ok(self.pass_on_if_full(vm)?)
+    }
+
+    fn note_origins(&mut self) {
+        if !self.carried.is_empty() {
+            self.origins.resize(self.len(), self.origin);
+        }
+    }
+
+    #[inline]
+    fn pass_on_if_full(&mut self, vm: &mut Vm) -> data::Result<()> {
+        if self.len() < CHUNK_ROWS { Ok(()) } else { self.pass_on(vm) }
+    }
+
+    fn pass_on(&mut self, vm: &mut Vm) -> data::Result<()> {
+        let height = self.len();
+        if height == 0 {
+            return Ok(());
+        }
+        self.note_origins();
+        let own = self.outputs.iter_mut().map(|output| Ok(output.take()?.into_column()));
+        let carried = self.carried.iter().map(|column| Ok(column.take_slice(&self.origins)?));
+        let frame = frame_of(height, own.chain(carried).collect::<data::Result<Vec<_>>>()?)?;
+        self.origins.clear();
+        self.passed_on += height;
+        (self.emit)(vm, frame)
+    }
+}

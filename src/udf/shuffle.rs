@@ -1,0 +1,266 @@
+//! Brings the rows of each key together.
+//!
+//! Each chunk is grouped by the worker that made it, while it is still in the cache, and its keys are kept once each.
+//! The groups are dealt to parts by the hash of their keys. A part is put together only when its turn comes, and
+//! until then it may wait on disk.
+
+use std::fs::File;
+use std::io::{Cursor, Write};
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use polars::prelude as pl;
+use polars::prelude::{SerReader, SerWriter};
+use polars_core::chunked_array::ops::row_encode::_get_rows_encoded_arr;
+
+use super::keys::{Keys, Numbered, stack, take};
+use super::runner::{CHUNK_ROWS, Piece, frame_of};
+use crate::data::{Error, Result};
+
+pub const PARTS: usize = 64;
+const IN_MEMORY_BYTES: usize = 512 << 20;
+
+/// Positions among the columns of the rows.
+#[derive(Clone)]
+pub struct Grouping {
+    pub keys: Vec<usize>,
+    /// Each with whether it descends. Null is smallest, and ties keep their order.
+    pub order: Vec<(usize, bool)>,
+}
+
+/// Groups of rows that lie one after another.
+pub struct Segment {
+    /// One row for each group: its key, then how many rows it has.
+    groups: pl::DataFrame,
+    /// The other columns.
+    values: pl::DataFrame,
+}
+
+enum Kept {
+    InMemory(Segment),
+    /// Where each of the two frames starts and ends.
+    OnDisk(Arc<File>, [u64; 3]),
+}
+
+#[derive(Default)]
+pub struct Part {
+    segments: Vec<Kept>,
+    pub rows: usize,
+}
+
+pub struct Shuffle {
+    parts: Vec<Part>,
+    held_bytes: usize,
+    /// The file, and its length.
+    spilled: Option<(Arc<File>, u64)>,
+}
+
+/// Where each run starts, if runs of these sizes lie one after another.
+fn starts(sizes: impl Iterator<Item = u32>) -> Vec<u32> {
+    sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect()
+}
+
+impl Grouping {
+    /// One segment for each part.
+    pub fn split(&self, rows: &pl::DataFrame, parts: usize) -> Result<Vec<Segment>> {
+        let columns = rows.columns();
+        let key_columns: Vec<_> = self.keys.iter().map(|key| columns[*key].clone()).collect();
+        let mut keys = Keys::default();
+        let Numbered { groups, firsts } = keys.number(&key_columns, rows.height())?;
+        let mut sizes = vec![0u32; keys.len()];
+        groups.iter().for_each(|group| sizes[*group as usize] += 1);
+
+        let mut members = vec![Vec::new(); parts];
+        (0..keys.len() as u32).for_each(|group| members[keys.part(group, parts)].push(group as usize));
+        let order = members.concat();
+        let mut places = vec![0; keys.len()];
+        order
+            .iter()
+            .zip(starts(order.iter().map(|group| sizes[*group])))
+            .for_each(|(group, start)| places[*group] = start);
+        let mut sources = vec![0; rows.height()];
+        for (row, group) in groups.iter().enumerate() {
+            let place = &mut places[*group as usize];
+            sources[*place as usize] = row as u32;
+            *place += 1;
+        }
+
+        let in_order = |numbers: &[u32]| order.iter().map(|group| numbers[*group]).collect::<Vec<_>>();
+        let lengths = pl::Column::new(pl::PlSmallStr::EMPTY, in_order(&sizes));
+        let mut groups = frame_of(order.len(), take(&key_columns, &in_order(&firsts))?.into_iter().chain([lengths]))?;
+        let others = columns.iter().enumerate().filter(|(position, _)| !self.keys.contains(position));
+        let mut values =
+            frame_of(rows.height(), take(&others.map(|(_, column)| column.clone()).collect::<Vec<_>>(), &sources)?)?;
+        let cut = |frame: &mut pl::DataFrame, count: usize| {
+            let front;
+            (front, *frame) = frame.split_at(count as i64);
+            front
+        };
+        let segment = |members: &Vec<usize>| Segment {
+            groups: cut(&mut groups, members.len()),
+            values: cut(&mut values, members.iter().map(|group| sizes[*group] as usize).sum()),
+        };
+        Ok(members.iter().map(segment).collect())
+    }
+
+    /// Gives `consume` the part's rows, whole groups at a time and in order within each.
+    pub fn gather(&self, part: Part, mut consume: impl FnMut(Piece) -> Result<()>) -> Result<()> {
+        if part.rows > u32::MAX as usize {
+            return Err(Error::execution(format!("a reducer can be given {} rows of one key at most", u32::MAX)));
+        }
+        let segments = part.segments.into_iter().map(Kept::load).collect::<Result<Vec<_>>>()?;
+        let (entries, values): (Vec<_>, Vec<_>) =
+            segments.into_iter().map(|segment| (segment.groups, segment.values)).unzip();
+        let (entries, values) = (stack(entries)?, stack(values)?);
+        let Some((lengths, key_columns)) = entries.columns().split_last() else { return Ok(()) };
+        let lengths = lengths.u32()?.cont_slice()?;
+        let Numbered { groups, firsts } = Keys::default().number(key_columns, entries.height())?;
+        let mut sizes = vec![0; firsts.len()];
+        groups.iter().zip(lengths).for_each(|(group, length)| sizes[*group as usize] += length);
+
+        let (mut ends, mut sources) = (starts(sizes.iter().copied()), vec![0; part.rows]);
+        for ((group, length), start) in groups.iter().zip(lengths).zip(starts(lengths.iter().copied())) {
+            let end = &mut ends[*group as usize];
+            sources[*end as usize..][..*length as usize]
+                .iter_mut()
+                .zip(start..)
+                .for_each(|(source, row)| *source = row);
+            *end += length;
+        }
+        self.sort_within(&values, &mut sources, &ends)?;
+
+        let (mut group, mut start) = (0, 0);
+        while group < ends.len() {
+            let count = ends[group..].partition_point(|end| ((end - start) as usize) < CHUNK_ROWS).max(1);
+            let (taken, end) = (group..group + count, ends[group + count - 1]);
+            let mut key_rows = Vec::with_capacity((end - start) as usize);
+            taken.clone().for_each(|group| key_rows.extend(std::iter::repeat_n(firsts[group], sizes[group] as usize)));
+            let mut columns = take(values.columns(), &sources[start as usize..end as usize])?;
+            let mut keys: Vec<_> = self.keys.iter().zip(take(key_columns, &key_rows)?).collect();
+            keys.sort_by_key(|(position, _)| **position);
+            keys.into_iter().for_each(|(position, key)| columns.insert(*position, key));
+            consume(Piece {
+                rows: frame_of(key_rows.len(), columns)?,
+                ends: ends[taken].iter().map(|end| end - start).collect(),
+            })?;
+            (group, start) = (group + count, end);
+        }
+        Ok(())
+    }
+
+    fn sort_within(&self, values: &pl::DataFrame, sources: &mut [u32], ends: &[u32]) -> Result<()> {
+        let column = |position: usize| {
+            values.columns()[position - self.keys.iter().filter(|key| **key < position).count()].clone()
+        };
+        let order = self.order.iter().filter(|(position, _)| !self.keys.contains(position));
+        let (columns, descending): (Vec<_>, Vec<_>) =
+            order.map(|(position, descending)| (column(*position), *descending)).unzip();
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let encoded = _get_rows_encoded_arr(&columns, &descending, &descending, false)?;
+        // Most comparisons are decided by the first bytes, which are sorted along with the row.
+        let prefixed = |row: &u32| {
+            let (bytes, mut prefix) = (encoded.value(*row as usize), [0; 16]);
+            prefix[..bytes.len().min(16)].copy_from_slice(&bytes[..bytes.len().min(16)]);
+            (u128::from_be_bytes(prefix), *row)
+        };
+        let (mut start, mut rows) = (0, Vec::new());
+        for end in ends {
+            let group = &mut sources[std::mem::replace(&mut start, *end as usize)..*end as usize];
+            rows.clear();
+            rows.extend(group.iter().map(prefixed));
+            rows.sort_by(|a, b| {
+                a.0.cmp(&b.0).then_with(|| encoded.value(a.1 as usize).cmp(encoded.value(b.1 as usize)))
+            });
+            group.iter_mut().zip(&rows).for_each(|(source, (_, row))| *source = *row);
+        }
+        Ok(())
+    }
+}
+
+impl Part {
+    pub fn add(&mut self, segment: Segment) {
+        if segment.groups.height() > 0 {
+            self.rows += segment.values.height();
+            self.segments.push(Kept::InMemory(segment));
+        }
+    }
+}
+
+impl Shuffle {
+    pub fn new() -> Self {
+        Self { parts: (0..PARTS).map(|_| Part::default()).collect(), held_bytes: 0, spilled: None }
+    }
+
+    pub fn add(&mut self, segments: Vec<Segment>) -> Result<()> {
+        for (part, segment) in self.parts.iter_mut().zip(segments) {
+            self.held_bytes += segment.size();
+            part.add(segment);
+        }
+        if self.held_bytes > IN_MEMORY_BYTES { self.spill() } else { Ok(()) }
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        let (file, length) = match &mut self.spilled {
+            Some(spilled) => spilled,
+            none => none.insert((Arc::new(tempfile::tempfile()?), 0)),
+        };
+        for kept in self.parts.iter_mut().flat_map(|part| &mut part.segments) {
+            let Kept::InMemory(Segment { groups, values }) = kept else { continue };
+            let mut bounds = [*length; 3];
+            for (frame, end) in [groups, values].into_iter().zip(&mut bounds[1..]) {
+                let mut bytes = Vec::new();
+                if frame.width() > 0 {
+                    pl::IpcWriter::new(&mut bytes).finish(frame)?;
+                }
+                (&**file).write_all(&bytes)?;
+                *length += bytes.len() as u64;
+                *end = *length;
+            }
+            *kept = Kept::OnDisk(file.clone(), bounds);
+        }
+        self.held_bytes = 0;
+        Ok(())
+    }
+
+    /// The parts that have rows. With no more than `few` rows in all, they are one.
+    pub fn into_parts(mut self, few: usize) -> Vec<Part> {
+        let rows = self.parts.iter().map(|part| part.rows).sum();
+        if rows <= few {
+            self.parts = vec![Part { segments: self.parts.into_iter().flat_map(|part| part.segments).collect(), rows }];
+        }
+        self.parts.retain(|part| part.rows > 0);
+        self.parts
+    }
+}
+
+impl Segment {
+    fn size(&self) -> usize {
+        // Polars counts a text's bytes but not its view, and a slice has a header of its own.
+        let size = |frame: &pl::DataFrame| {
+            let views = frame.columns().iter().filter(|column| column.dtype().is_string()).count();
+            frame.estimated_size() + 16 * views * frame.height() + 256 * frame.width()
+        };
+        size(&self.groups) + size(&self.values)
+    }
+}
+
+impl Kept {
+    fn load(self) -> Result<Segment> {
+        let (file, [start, middle, end]) = match self {
+            Self::InMemory(segment) => return Ok(segment),
+            Self::OnDisk(file, bounds) => (file, bounds),
+        };
+        let read = |start: u64, end: u64| -> Result<pl::DataFrame> {
+            let mut bytes = vec![0; (end - start) as usize];
+            file.read_exact_at(&mut bytes, start)?;
+            Ok(if bytes.is_empty() {
+                pl::DataFrame::empty()
+            } else {
+                pl::IpcReader::new(Cursor::new(bytes)).finish()?
+            })
+        };
+        Ok(Segment { groups: read(start, middle)?, values: read(middle, end)? })
+    }
+}
