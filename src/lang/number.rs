@@ -208,17 +208,22 @@ pub fn float_to_int(float: f64) -> Result<Value> {
     }
 }
 
+/// The magnitude times ten to the `digits`, rounded with ties to even, where machine integers can work it out exactly.
+pub fn scale_exactly(float: f64, digits: usize) -> Option<u64> {
+    let (mantissa, exponent, _) = num_traits::Float::integer_decode(float);
+    let shift = u32::try_from(-exponent).ok().filter(|shift| (1..120).contains(shift))?;
+    let product = u128::from(mantissa) * u128::from(10u64.checked_pow(digits.try_into().ok()?)?);
+    ((product + (1 << (shift - 1)) - 1 + ((product >> shift) & 1)) >> shift).try_into().ok()
+}
+
 /// Rounds the exact decimal value, with ties to even.
 pub fn round_float(float: f64, digits: i64) -> Result<f64> {
     if !float.is_finite() || digits > 323 {
         return Ok(float);
-    } else if (0..=22).contains(&digits) {
-        // Scaling is off by far less than this margin, so away from a tie it rounds the same way.
-        let scale = 10f64.powi(digits as i32);
-        let scaled = float * scale;
-        if scaled.abs() < 1e12 && (scaled.abs().fract() - 0.5).abs() > 1e-3 {
-            return Ok(scaled.round() / scale);
-        }
+    } else if let Some(scaled) = digits.try_into().ok().and_then(|digits| scale_exactly(float, digits))
+        && scaled < 1 << f64::MANTISSA_DIGITS
+    {
+        return Ok((scaled as f64 / 10u64.pow(digits as u32) as f64).copysign(float));
     }
     if let Ok(digits) = usize::try_from(digits) {
         return Ok(format!("{float:.digits$}").parse().unwrap_or(float));

@@ -135,7 +135,7 @@ pub const METHODS: &[Method<Set>] = &[
 
 pub const MUTATORS: &[Method<Set>] = &[
     Method::new("__init__(iterable=(), /)", "Replace the items.", |vm, set, args| {
-        set_of(vm, &args[0], false).map(|items| set.replace(&items).into())
+        set_of(vm, &args[0], false).map(|items| set.replace(&items)).map(Value::from)
     }),
     Method::new("add(item, /)", "Add an item.", |vm, set, args| set.add(vm, args[0].clone()).map(Value::from)),
     Method::new("discard(item, /)", "Remove an item if it is there.", |vm, set, args| {

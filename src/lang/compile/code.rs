@@ -116,7 +116,7 @@ pub enum Op {
     JumpIfIs { a: Src, b: Src, when: bool, target: Target },
     JumpIfUnbound { reg: Reg, target: Target },
     GetIter { dst: Reg, src: Src },
-    /// `state` and the register after it hold a sequence and a position, or an iterator.
+    /// The three registers from `state` hold a sequence or an iterator, a position, and an item being unpacked.
     StartLoop { state: Reg, src: Src },
     /// Jumps back to the loop's body if there is another item.
     Next { state: Reg, dst: Reg, target: Target },

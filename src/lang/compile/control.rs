@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
         target: &'a Expr,
         body: impl FnOnce(&mut Self, Label, Reg) -> Result<()>,
     ) -> Result<()> {
-        let (state, next, start) = (self.temps(2)?, self.label(), self.label_from_here());
+        let (state, next, start) = (self.temps(3)?, self.label(), self.label_from_here());
         self.emit_at(range, Op::StartLoop { state, src: items });
         self.emit(Op::Jump { target: next });
         self.place(start);

@@ -36,9 +36,9 @@ operators!(CompareOp: Eq "==" "eq", Ne "!=" "ne", Lt "<" "lt", Le "<=" "le", Gt 
 impl CompareOp {
     #[inline(always)]
     pub fn holds(self, ordering: Ordering) -> bool {
-        // One bit each for less, equal and greater, so that there is no branch to mispredict.
-        let accepted: u8 = [0b010, 0b101, 0b001, 0b011, 0b100, 0b110][self as usize];
-        (accepted >> (ordering as i8 + 1)) & 1 != 0
+        // A group for each operator, from the right, with a bit each for less, equal and greater.
+        const ACCEPTED: u32 = 0b0110_0100_0011_0001_0101_0010;
+        (ACCEPTED >> (self as i8 * 4 + ordering as i8 + 1)) & 1 != 0
     }
 
     /// The same where the operands may have no order, as with a NaN.

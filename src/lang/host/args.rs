@@ -35,7 +35,7 @@ impl Builtin {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, vm: &mut Vm, this: &Value, args: &[Value], keywords: &[(Str, Value)]) -> Result<Value> {
         let signature = &**self.signature.get_or_init(|| Box::new(Signature::parse(self.member.help().signature)));
         let (values, rest) = args.split_at(args.len().min(signature.parameters.positional));

@@ -59,10 +59,9 @@ impl Parameters {
             )));
         }
         for (kind, range) in [("positional", 0..self.positional), ("keyword-only", self.positional..self.names.len())] {
-            let absent: Vec<&Str> =
-                range.filter(|&at| !slots[at].is_bound() && required(at)).map(|at| &self.names[at]).collect();
-            if !absent.is_empty() {
-                return Err(error(missing(kind, &absent)));
+            let absent = range.filter(|&at| !slots[at].is_bound() && required(at)).map(|at| &self.names[at]);
+            if absent.clone().next().is_some() {
+                return Err(error(missing(kind, &absent.collect::<Vec<_>>())));
             }
         }
         Ok(extra)

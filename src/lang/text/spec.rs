@@ -6,7 +6,7 @@ use rustpython_literal::float::{format_exponent, format_fixed, format_general};
 use rustpython_literal::format::Case;
 
 use super::{big_repr, float_repr};
-use crate::lang::{Error, Result, Value, check_size};
+use crate::lang::{Error, Result, Value, check_size, number};
 
 /// `[[fill]align][sign][z][#][0][width][grouping][.precision][kind]`
 #[derive(Clone, Copy, Default)]
@@ -25,8 +25,9 @@ pub struct FormatSpec {
 }
 
 /// Removes the first character if it is one of `accepted`.
+#[inline(always)]
 pub(super) fn take(rest: &mut &str, accepted: &str) -> Option<char> {
-    let first = rest.chars().next().filter(|&c| accepted.contains(c))?;
+    let first = rest.chars().next().filter(|&c| accepted.chars().any(|accepted| accepted == c))?;
     *rest = &rest[first.len_utf8()..];
     Some(first)
 }
@@ -124,6 +125,11 @@ impl FormatSpec {
         let case = if self.kind.is_some_and(|kind| kind.is_ascii_uppercase()) { Case::Upper } else { Case::Lower };
         let (magnitude, precision, alternate) = (float.abs(), self.precision.unwrap_or(6), self.alternate);
         let digits = match self.kind {
+            Some('f' | 'F') if let (1.., Some(scaled)) = (precision, number::scale_exactly(magnitude, precision)) => {
+                let mut digits = format!("{scaled:0width$}", width = precision + 1);
+                digits.insert(digits.len() - precision, '.');
+                digits
+            }
             Some('f' | 'F') => format_fixed(precision, magnitude, case, alternate),
             Some('e' | 'E') => format_exponent(precision, magnitude, case, alternate),
             Some('g' | 'G' | 'n') => format_general(precision.max(1), magnitude, case, alternate, false),
@@ -171,7 +177,7 @@ fn character(code: &BigInt) -> Result<char> {
 
 /// Formats a string or a number. `None` for any other value.
 pub fn format_plain(value: &Value, spec: &str) -> Result<Option<String>> {
-    if !matches!(value, Value::Str(_)) && !crate::lang::number::is_number(value) {
+    if !matches!(value, Value::Str(_)) && !number::is_number(value) {
         return Ok(None);
     }
     let of_type = |problem: &str| Error::value_error(format!("{problem} for object of type '{}'", value.type_name()));

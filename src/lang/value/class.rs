@@ -1,6 +1,6 @@
 //! Classes and their instances.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::release::{finalize_later, release};
@@ -25,12 +25,18 @@ pub struct Class {
     /// The result of each lookup so far, inherited or absent (unbound), so that the next takes one step.
     pub(super) resolved: Dict,
     hooks: Cell<Hooks>,
+    /// Whether subscripts and `in` are those of a built-in container, once that has been asked.
+    plain_items: Cell<Option<bool>>,
+    /// Where `__new__` and `__init__` are in `resolved`.
+    pub(in crate::lang) constructor_hints: [Cell<u32>; 2],
 }
 
 /// The special methods that every attribute access, or every destruction, has to ask about.
 #[derive(Clone, Copy, Default)]
 pub(in crate::lang) struct Hooks {
     pub get_attribute: bool,
+    /// `__getattribute__` or `__getattr__`.
+    pub intercepts_reads: bool,
     pub set_attribute: bool,
     pub finalize: bool,
 }
@@ -57,6 +63,8 @@ impl Class {
             attributes: attributes.map_or_else(OnceCell::new, OnceCell::from),
             resolved: Dict::default(),
             hooks: Cell::default(),
+            plain_items: Cell::default(),
+            constructor_hints: Default::default(),
         });
         for base in &class.bases {
             let mut subclasses = base.subclasses.borrow_mut();
@@ -106,15 +114,31 @@ impl Class {
     /// The same for an interned name, whose position in the cache an instruction remembers.
     #[inline(always)]
     pub(in crate::lang) fn lookup_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
-        self.resolved.get_named(name, hint).unwrap_or_else(|| self.resolve(name))
+        match self.resolved.peek(name, hint) {
+            Some(found) => found.clone(),
+            None => self.find_named(name, hint).take(),
+        }
+    }
+
+    /// What `lookup_named` found last time, if it is still there. It is unbound if nothing was found.
+    #[inline(always)]
+    pub(in crate::lang) fn peek(&self, name: &Str, hint: &Cell<u32>) -> Option<Ref<'_, Value>> {
+        self.resolved.peek(name, hint)
+    }
+
+    #[inline(never)]
+    fn find_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
+        if !self.resolved.has_name(name) {
+            self.resolve(name);
+        }
+        self.resolved.named(name, hint)
     }
 
     /// Whether the class is known to leave this attribute to its instances' dicts.
     #[inline(always)]
     pub(in crate::lang) fn leaves_alone(&self, name: &Str, hint: &Cell<u32>) -> bool {
-        let is_no_descriptor =
-            |found: &Value| !matches!(found, Value::Object(_) | Value::Instance(_) | Value::Builtin(_));
-        self.resolved.test_named(name, hint, is_no_descriptor)
+        self.peek(name, hint)
+            .is_some_and(|found| !matches!(*found, Value::Object(_) | Value::Instance(_) | Value::Builtin(_)))
     }
 
     #[cold]
@@ -145,6 +169,7 @@ impl Class {
     fn forget(&self, name: &str) {
         self.resolve(name);
         if name.starts_with("__") {
+            self.plain_items.set(None);
             self.find_hooks();
         }
     }
@@ -154,6 +179,7 @@ impl Class {
             |name| self.lineage().any(|class| class.def.is_none() && class.attributes().get_str(name).is_some());
         self.hooks.set(Hooks {
             get_attribute: defines("__getattribute__"),
+            intercepts_reads: defines("__getattribute__") || defines("__getattr__"),
             set_attribute: defines("__setattr__"),
             finalize: defines("__del__"),
         });
@@ -164,8 +190,22 @@ impl Class {
         self.hooks.get()
     }
 
+    #[inline]
+    pub(in crate::lang) fn has_plain_items(&self) -> bool {
+        self.plain_items.get().unwrap_or_else(|| {
+            let is_plain = |name| match self.lookup(name) {
+                Some(Value::Builtin(method)) => method.owner.is_some_and(|owner| owner.module == "builtins"),
+                method => method.is_none(),
+            };
+            let plain = ["__getitem__", "__setitem__", "__contains__"].into_iter().all(is_plain);
+            self.plain_items.set(Some(plain));
+            plain
+        })
+    }
+
+    #[inline]
     pub fn is_subclass(&self, other: &Class) -> bool {
-        self.lineage().any(|class| std::ptr::eq(class, other))
+        std::ptr::eq(self, other) || self.ancestors.iter().any(|class| std::ptr::eq(&**class, other))
     }
 
     pub fn is(&self, def: &ClassDef) -> bool {

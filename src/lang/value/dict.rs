@@ -1,6 +1,6 @@
 //! Insertion-ordered dicts. They also hold globals and attributes, which instructions find by a remembered position.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use super::release::release;
@@ -38,6 +38,14 @@ struct Entry {
     value: Value,
 }
 
+impl Entry {
+    /// Whether its key is this very string.
+    #[inline(always)]
+    fn is(&self, name: &Str) -> bool {
+        matches!(&self.key, Value::Str(key) if key.address() == name.address())
+    }
+}
+
 /// The slots to try for a hash. Every bit of it takes part in the end, so patterned integers do not pile up.
 #[inline(always)]
 fn probes(hash: i64, slots: usize) -> impl Iterator<Item = usize> {
@@ -68,8 +76,8 @@ impl Table {
         None
     }
 
-    #[inline]
-    fn push(&mut self, entry: Entry) {
+    #[inline(always)]
+    fn push(&mut self, hash: i64, key: Value, value: Value) {
         let full = match self.index.len() {
             0 => self.entries.len() >= SMALL,
             slots => self.occupied as usize * 3 >= slots * 2,
@@ -78,9 +86,11 @@ impl Table {
             self.rebuild();
         }
         if !self.index.is_empty() {
-            self.link(entry.hash, self.entries.len());
+            self.link(hash, self.entries.len());
         }
-        self.entries.push(entry);
+        let entry = self.entries.push_mut(Entry { hash, key: Value::Unbound, value: Value::Unbound });
+        entry.key.assign(key);
+        entry.value.assign(value);
         self.live += 1;
     }
 
@@ -184,14 +194,15 @@ impl Dict {
         if let Some(at) = at {
             table.entries[at].value.assign(value);
         } else {
-            table.push(Entry { hash, key: key(), value });
+            table.push(hash, key(), value);
             self.insertions.update(|count| count + 1);
         }
     }
 
     #[inline]
     pub fn get(&self, vm: &mut Vm, key: &Value) -> Result<Option<Value>> {
-        Ok(self.find(vm, key)?.1.map(|at| self.value_at(at)))
+        let Some(at) = self.find(vm, key)?.1 else { return Ok(None) };
+        Ok(Some(self.value_at(at)))
     }
 
     #[inline]
@@ -231,40 +242,49 @@ impl Dict {
         self.position_of_str(name).map(|at| self.table.borrow_mut().remove(at).1)
     }
 
-    /// Finds an interned name, trying first the position in `hint` and leaving the right one there.
+    /// The value of an interned name, if it is still at the position in `hint`.
     #[inline(always)]
-    fn locate(&self, name: &Str, hint: &Cell<u32>) -> Option<usize> {
-        let at = hint.get() as usize;
-        match self.table.borrow().entries.get(at) {
-            Some(Entry { key: Value::Str(key), .. }) if key.address() == name.address() => return Some(at),
-            _ => {}
-        }
-        self.relocate(name, hint)
+    pub(in crate::lang) fn peek(&self, name: &Str, hint: &Cell<u32>) -> Option<Ref<'_, Value>> {
+        Ref::filter_map(self.table.borrow(), |table| {
+            table.entries.get(hint.get() as usize).filter(|entry| entry.is(name)).map(|entry| &entry.value)
+        })
+        .ok()
     }
 
+    /// Finds an interned name wherever it is, and leaves its position in `hint`.
     #[inline(never)]
-    fn relocate(&self, name: &Str, hint: &Cell<u32>) -> Option<usize> {
+    fn locate(&self, name: &Str, hint: &Cell<u32>) -> Option<usize> {
         let at = self.position(name)?;
         // Equal text at the address that instructions know, for next time.
-        self.table.borrow_mut().entries[at].key = name.clone().into();
+        self.table.borrow_mut().entries[at].key.assign(name.clone().into());
         hint.set(at as u32);
         Some(at)
     }
 
+    /// Unbound if the name is absent.
     #[inline(always)]
-    pub(in crate::lang) fn get_named(&self, name: &Str, hint: &Cell<u32>) -> Option<Value> {
-        self.locate(name, hint).map(|at| self.value_at(at))
+    pub(in crate::lang) fn named(&self, name: &Str, hint: &Cell<u32>) -> Value {
+        if let Some(value) = self.peek(name, hint) {
+            return value.clone();
+        }
+        match self.locate(name, hint) {
+            Some(at) => self.value_at(at),
+            None => Value::Unbound,
+        }
     }
 
-    /// Whether the name is present and its value passes a test.
     #[inline(always)]
-    pub(in crate::lang) fn test_named(&self, name: &Str, hint: &Cell<u32>, test: fn(&Value) -> bool) -> bool {
-        self.locate(name, hint).is_some_and(|at| test(&self.table.borrow().entries[at].value))
+    pub(in crate::lang) fn set_named(&self, name: &Str, hint: &Cell<u32>, mut value: Value) {
+        match self.table.borrow_mut().entries.get_mut(hint.get() as usize) {
+            Some(entry) if entry.is(name) => return entry.value.assign(value),
+            _ => {}
+        }
+        self.insert_named(name, hint, &mut value);
     }
 
-    #[inline(always)]
-    pub(in crate::lang) fn set_named(&self, name: &Str, hint: &Cell<u32>, value: Value) {
-        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value);
+    #[inline(never)]
+    fn insert_named(&self, name: &Str, hint: &Cell<u32>, value: &mut Value) {
+        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value.take());
     }
 
     #[inline(always)]

@@ -8,13 +8,17 @@ use super::release::{finalize_later, release};
 use super::{Dict, Str, Value};
 use crate::base::Site;
 use crate::lang::ClassDef;
-use crate::lang::compile::{Code, Constant};
+use crate::lang::compile::{Code, Constant, Op};
 use crate::lang::host::Parameters;
 
 /// Shared code made ready to run on this thread, against one module's globals.
 pub struct Unit {
     pub code: Arc<Code>,
     pub globals: Rc<Dict>,
+    /// Copies of what each call needs from `code`, one load nearer.
+    pub ops: Box<[Op]>,
+    pub registers: usize,
+    pub is_generator: bool,
     pub constants: Box<[Value]>,
     pub names: Box<[NameSite]>,
     pub parameters: Parameters,
@@ -32,14 +36,25 @@ pub struct NameSite {
     pub inherited: Cell<u32>,
     /// The globals' count of insertions when they were last seen to lack the name.
     pub absent_at: Cell<u64>,
-    /// The method of the first native class that it was called on. Native classes never change.
-    pub native_method: OnceCell<(&'static ClassDef, Value)>,
+    /// The members of the first native classes that it was looked up in. Native classes never change.
+    native_members: [OnceCell<(&'static ClassDef, Value)>; 2],
 }
 
 impl NameSite {
-    pub fn new(name: Str) -> Self {
-        let (own, inherited) = Default::default();
-        Self { name, own, inherited, absent_at: Cell::new(u64::MAX), native_method: OnceCell::new() }
+    fn new(name: Str) -> Self {
+        let (own, inherited, native_members) = Default::default();
+        Self { name, own, inherited, absent_at: Cell::new(u64::MAX), native_members }
+    }
+
+    /// The member of a native class, which is unbound if there is none. `None` if too many classes have come by.
+    #[inline(always)]
+    pub fn native_member(&self, def: &'static ClassDef) -> Option<&Value> {
+        let find = || (def, def.class().lookup(&self.name).unwrap_or_default());
+        self.native_members
+            .iter()
+            .map(|cached| cached.get_or_init(find))
+            .find(|(known, _)| std::ptr::eq(*known, def))
+            .map(|(_, member)| member)
     }
 }
 
@@ -55,6 +70,9 @@ impl Unit {
         };
         let direct = signature.named == signature.positional && !signature.takes_rest && !signature.takes_keywords;
         Rc::new(Self {
+            ops: code.ops[..].into(),
+            registers: code.registers,
+            is_generator: code.is_generator,
             constants: code.constants.iter().map(constant_value).collect(),
             names: code.names.iter().map(|name| NameSite::new(Str::interned(name))).collect(),
             children: code.children.iter().map(|_| OnceCell::new()).collect(),
@@ -172,7 +190,7 @@ pub struct Generator {
 
 #[derive(Default)]
 pub struct GeneratorState {
-    pub registers: Vec<Value>,
+    pub registers: Box<[Value]>,
     /// The instruction after the one that suspended it; zero before it starts.
     pub pc: usize,
     pub finished: bool,

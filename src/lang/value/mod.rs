@@ -8,6 +8,7 @@ pub mod release;
 mod sequence;
 mod set;
 mod string;
+mod words;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -27,7 +28,7 @@ use super::host::{Builtin, HostObject};
 use super::{ClassDef, FromValue, Help, Object, Result, Vm, types};
 
 /// A tag and one word. The variants that own nothing come first, so that one comparison finds them.
-#[derive(Clone, Default)]
+#[derive(Default)]
 #[repr(u64)]
 pub enum Value {
     /// An empty register or slot. Scripts and hosts never see it.
@@ -106,28 +107,6 @@ impl Value {
     #[inline(always)]
     pub(super) fn bound(self) -> Option<Self> {
         self.is_bound().then_some(self)
-    }
-
-    #[inline(always)]
-    fn owns_nothing(&self) -> bool {
-        use Value::*;
-        matches!(self, Unbound | None | NotImplemented | Ellipsis | Bool(_) | Int(_) | Float(_))
-    }
-
-    /// `*self = value`, without a call to the destructor when there is nothing to destroy.
-    #[inline(always)]
-    pub(super) fn assign(&mut self, value: Self) {
-        if self.owns_nothing() {
-            std::mem::forget(std::mem::replace(self, value));
-        } else {
-            *self = value;
-        }
-    }
-
-    /// Moves the value out, leaving nothing.
-    #[inline(always)]
-    pub(super) fn take(&mut self) -> Self {
-        std::mem::take(self)
     }
 
     /// Python's `is`.

@@ -1,5 +1,6 @@
 //! Getting, setting and deleting attributes, with Python's descriptor protocol.
 
+use std::cell::Ref;
 use std::rc::Rc;
 
 use super::Vm;
@@ -73,72 +74,105 @@ impl Instance {
     }
 }
 
-impl Vm {
-    /// Reads an attribute for an instruction, using what it remembers.
+impl Value {
+    /// An attribute in its own dict that is where the instruction last found it, and that no descriptor hides.
     #[inline(always)]
-    pub(super) fn get_attr_at(&mut self, object: &Value, site: &NameSite) -> Result<Value> {
-        let dict = match object {
-            Value::Instance(instance) if !instance.class.hooks().get_attribute => {
-                instance.dict.get().filter(|_| instance.class.leaves_alone(&site.name, &site.inherited))
+    pub(super) fn peek_attr(&self, site: &NameSite) -> Option<Ref<'_, Value>> {
+        self.unobstructed_attributes(site)?.peek(&site.name, &site.own)
+    }
+
+    #[inline(always)]
+    fn unobstructed_attributes(&self, site: &NameSite) -> Option<&Rc<Dict>> {
+        match self {
+            Self::Instance(instance)
+                if !instance.class.hooks().get_attribute
+                    && instance.class.leaves_alone(&site.name, &site.inherited) =>
+            {
+                instance.dict.get()
             }
-            Value::Module(module) => Some(&module.globals),
+            Self::Module(module) => Some(&module.globals),
             _ => None,
-        };
-        match dict.and_then(|dict| dict.get_named(&site.name, &site.own)) {
-            Some(value) => Ok(value),
-            None => self.get_attr(object, &site.name),
         }
     }
+}
 
-    #[inline(always)]
-    pub(super) fn set_attr_at(&mut self, object: &Value, site: &NameSite, value: Value) -> Result<()> {
-        match object {
-            Value::Instance(instance) if instance.stores_directly(site) => {
-                cycles::note_store(object, &value);
-                instance.attributes().set_named(&site.name, &site.own, value);
-                Ok(())
-            }
-            _ => self.set_attr(object, &site.name, value),
-        }
-    }
-
-    /// The callee of `object.name(...)`, and whether it still needs `object` as its first argument.
-    #[inline(always)]
-    pub(super) fn load_method(&mut self, object: &Value, site: &NameSite) -> Result<(Value, bool)> {
-        if let Value::Instance(instance) = object {
-            let found = instance.class.lookup_named(&site.name, &site.inherited);
-            let hidden = instance.class.hooks().get_attribute
-                || instance.dict.get().is_some_and(|dict| dict.has_name(&site.name));
-            if found.takes_receiver() && !hidden {
-                return Ok((found, true));
-            }
-        } else if let Some((def, method)) = site.native_method.get()
-            && object.class_def().is_some_and(|own| std::ptr::eq(own, *def))
-        {
-            return match object {
-                Value::Object(host) if let Some(hiding) = host.get_attr_first(self, &site.name)? => Ok((hiding, false)),
-                _ => Ok((method.clone(), true)),
-            };
-        } else if let Value::Module(module) = object
-            && let Some(function) = module.globals.get_named(&site.name, &site.own)
-        {
-            return Ok((function, false));
-        }
-        self.load_method_slowly(object, site)
-    }
-
+impl Vm {
+    /// Reads an attribute that `peek_attr` could not, going straight to a property if that is what the name is.
     #[inline(never)]
-    fn load_method_slowly(&mut self, object: &Value, site: &NameSite) -> Result<(Value, bool)> {
-        let found = self.get_attr(object, &site.name)?;
-        if let (Value::Method(method), Some(def), None) = (&found, object.class_def(), site.native_method.get())
-            && !matches!(object, Value::Module(_) | Value::Function(_))
-            && method.function.takes_receiver()
-            && method.receiver.is(object)
-            && def.class().lookup(&site.name).is_some_and(|declared| declared.is(&method.function))
+    pub(super) fn get_attr_at(&mut self, object: &Value, site: &NameSite) -> Result<Value> {
+        if let Some(value) =
+            object.unobstructed_attributes(site).and_then(|dict| dict.named(&site.name, &site.own).bound())
         {
-            site.native_method.get_or_init(|| (def, method.function.clone()));
+            return Ok(value);
         }
-        Ok((found, false))
+        match object {
+            Value::Instance(instance) => {
+                let found = instance.class.lookup_named(&site.name, &site.inherited);
+                let direct = !instance.class.hooks().intercepts_reads && !matches!(found, Value::Instance(_));
+                match found.downcast::<Descriptor>() {
+                    Some(property) if direct && property.is_data() => {
+                        property.get(self, &found, Some(object), &instance.class)
+                    }
+                    _ => self.get_attr(object, &site.name),
+                }
+            }
+            Value::Object(host) => match site.native_member(host.class()) {
+                Some(Value::Builtin(property)) if property.role == Role::Property => {
+                    match host.get_attr_first(self, &site.name)? {
+                        Some(hiding) => Ok(hiding),
+                        None => property.call(self, object, &[], &[]),
+                    }
+                }
+                _ => self.get_attr(object, &site.name),
+            },
+            _ => self.get_attr(object, &site.name),
+        }
+    }
+
+    /// Sets an attribute that is not known to be a plain one, and lets the instruction find out whether it is.
+    #[inline(never)]
+    pub(super) fn set_attr_at(&mut self, object: &Value, site: &NameSite, value: Value) -> Result<()> {
+        if let Value::Instance(instance) = object {
+            instance.class.lookup_named(&site.name, &site.inherited);
+        }
+        self.set_attr(object, &site.name, value)
+    }
+
+    /// Replaces `[callee, object]` with what `object.name(...)` calls, and with nothing if it takes no receiver.
+    #[inline(never)]
+    pub(super) fn load_method(&mut self, [callee, object]: &mut [Value; 2], site: &NameSite) -> Result<()> {
+        match &*object {
+            Value::Instance(instance) => {
+                callee.assign(instance.class.lookup_named(&site.name, &site.inherited));
+                let hidden = instance.class.hooks().get_attribute
+                    || instance.dict.get().is_some_and(|dict| dict.has_name(&site.name));
+                if callee.takes_receiver() && !hidden {
+                    return Ok(());
+                }
+            }
+            Value::Module(module) => {
+                callee.assign(module.globals.named(&site.name, &site.own));
+                if callee.is_bound() {
+                    object.assign(Value::Unbound);
+                    return Ok(());
+                }
+            }
+            native => {
+                if let Some(method) =
+                    native.class_def().and_then(|def| site.native_member(def)).filter(|member| member.takes_receiver())
+                {
+                    let hiding =
+                        if let Value::Object(host) = native { host.get_attr_first(self, &site.name)? } else { None };
+                    match hiding {
+                        Some(hiding) => [*callee, *object] = [hiding, Value::Unbound],
+                        None => callee.assign(method.clone()),
+                    }
+                    return Ok(());
+                }
+            }
+        }
+        callee.assign(self.get_attr(&object.take(), &site.name)?);
+        Ok(())
     }
 
     pub fn get_attr(&mut self, object: &Value, name: &str) -> Result<Value> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::Vm;
-use super::execute::Position;
+
 use super::frame::clear;
 use crate::lang::host::{Builtin, Role};
 use crate::lang::value::{Generator, GeneratorState};
@@ -83,28 +83,39 @@ impl Vm {
     }
 
     /// Calls the first of a run of registers with the rest, which a script's function takes without copying.
-    #[inline(always)]
-    pub(super) fn call_run(&mut self, run: &mut [Value], method: bool) -> Result<Value> {
+    /// The result is left in `self.result`.
+    #[inline(never)]
+    pub(super) fn call_run(&mut self, run: &mut [Value], method: bool) -> Result<()> {
         let (callee, args) = split_run(run, method);
-        let result = match callee {
+        let outcome = match callee {
             Value::Function(closure) if closure.unit.direct_arity == Some(args.len()) => {
                 let mut registers = self.registers_for(closure);
                 registers.iter_mut().zip(args).for_each(|(register, arg)| register.assign(arg.take()));
                 self.start(closure, registers)
             }
-            Value::Builtin(builtin) => self.call_builtin(builtin, args, &[]),
-            _ => self.call_with(callee, args, &[]),
+            Value::Builtin(builtin) => self.keep(|vm| vm.call_builtin(builtin, args, &[])),
+            _ => self.keep(|vm| vm.call_with(callee, args, &[])),
         };
         clear(run);
-        result
+        outcome
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, call: impl FnOnce(&mut Self) -> Result<Value>) -> Result<()> {
+        let result = call(self)?;
+        self.result.assign(result);
+        Ok(())
     }
 
     pub(super) fn call_run_with(&mut self, run: &mut [Value], method: bool, names: &Value) -> Result<Value> {
         let names = if let Value::Tuple(names) = names { &names[..] } else { &[] };
         let (callee, args) = split_run(run, method);
         let (args, values) = args.split_at_mut(args.len() - names.len());
-        let named = names.iter().zip(values).filter_map(|(name, value)| Some((name.to().ok()?, value.take())));
-        let result = self.call_with(callee, args, &named.collect::<SmallVec<[_; 4]>>());
+        let mut named = SmallVec::<[_; 4]>::new();
+        for (name, value) in names.iter().zip(values) {
+            named.push((name.to()?, value.take()));
+        }
+        let result = self.call_with(callee, args, &named);
         clear(run);
         result
     }
@@ -144,36 +155,46 @@ impl Vm {
             register.assign(default.clone());
         }
         drop(defaults);
-        self.start(closure, registers)
+        self.start(closure, registers)?;
+        Ok(self.result.take())
     }
 
     /// At least as many as the function needs, all unbound.
     #[inline(always)]
-    fn registers_for(&mut self, closure: &Closure) -> Vec<Value> {
-        let code = &closure.unit.code;
+    fn registers_for(&mut self, closure: &Closure) -> Box<[Value]> {
+        let unit = &closure.unit;
         // A generator keeps its registers, so it gets no more than it needs.
-        let mut registers = if code.is_generator { Vec::new() } else { self.spare_registers.pop().unwrap_or_default() };
-        if registers.len() < code.registers {
-            registers.resize_with(code.registers, Value::default);
+        match if unit.is_generator { None } else { self.spare_registers.pop() } {
+            Some(spare) if spare.len() >= unit.registers => spare,
+            _ => new_registers(unit.registers),
         }
-        registers
     }
 
     #[inline(always)]
-    fn start(&mut self, closure: &Rc<Closure>, mut registers: Vec<Value>) -> Result<Value> {
-        let code = &closure.unit.code;
-        if code.is_generator {
-            let state = RefCell::new(GeneratorState { registers, ..GeneratorState::default() });
-            return Ok(Value::Generator(Rc::new(Generator { closure: closure.clone(), state })));
+    fn start(&mut self, closure: &Rc<Closure>, mut registers: Box<[Value]>) -> Result<()> {
+        let unit = &closure.unit;
+        if unit.is_generator {
+            self.result.assign(new_generator(closure, registers));
+            return Ok(());
         }
-        let mut position = Position { handled_by_callers: self.handled.len(), ..Position::default() };
-        let result = self.execute(closure, &mut registers, &mut position);
-        clear(&mut registers[..code.registers]);
+        let outcome = self.execute(closure, &mut registers, &mut 0, None, self.handled.len());
+        clear(&mut registers[..unit.registers]);
         if self.spare_registers.len() < MAX_SPARE {
             self.spare_registers.push(registers);
         }
-        result
+        outcome
     }
+}
+
+#[inline(never)]
+fn new_registers(count: usize) -> Box<[Value]> {
+    std::iter::repeat_with(Value::default).take(count).collect()
+}
+
+#[inline(never)]
+fn new_generator(closure: &Rc<Closure>, registers: Box<[Value]>) -> Value {
+    let state = RefCell::new(GeneratorState { registers, ..GeneratorState::default() });
+    Value::Generator(Rc::new(Generator { closure: closure.clone(), state }))
 }
 
 #[inline(always)]

@@ -132,7 +132,7 @@ impl Vm {
         keywords: &[(Str, Value)],
     ) -> Result<Value> {
         let this = Value::Class(class.clone());
-        let made = match class.lookup_named(&self.new_name.name, &self.new_name.inherited) {
+        let made = match class.lookup_named(&self.constructor_names[0], &class.constructor_hints[0]) {
             Value::Builtin(new) if new.owner.is_some_and(|owner| class.is(owner)) => {
                 return new.call(self, &this, args, keywords);
             }
@@ -143,7 +143,7 @@ impl Vm {
         };
         let actual = made.class();
         if actual.is_subclass(class) {
-            let init = actual.lookup_named(&self.init_name.name, &self.init_name.inherited);
+            let init = actual.lookup_named(&self.constructor_names[1], &actual.constructor_hints[1]);
             let result = self.call_special_with(&init, &made, args, keywords)?;
             if !result.is_none() {
                 return Err(Error::type_error(format!("__init__() should return None, not '{}'", result.type_name())));

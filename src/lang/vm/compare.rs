@@ -1,6 +1,7 @@
 //! Comparison, hashing and truth.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use super::Vm;
 use super::operators::{implemented, right_is_more_derived};
@@ -9,7 +10,9 @@ use crate::lang::{CompareOp, Dict, Error, Result, Value, check_interrupt, number
 
 impl Vm {
     pub fn compare(&mut self, op: CompareOp, a: &Value, b: &Value) -> Result<Value> {
-        if !a.is_custom() && !b.is_custom() {
+        if let Some(ordering) = plain_order(a, b) {
+            return Ok(op.holds(ordering).into());
+        } else if !a.is_custom() && !b.is_custom() {
             if let Some(result) = self.payload_compare(op, a, b)? {
                 return Ok(result);
             }
@@ -110,8 +113,9 @@ impl Vm {
         a.plainly_equal(b).map_or_else(|| self.equal(a, b), Ok)
     }
 
+    #[inline]
     pub fn less(&mut self, a: &Value, b: &Value) -> Result<bool> {
-        self.test(CompareOp::Lt, a, b)
+        plain_order(a, b).map_or_else(|| self.test(CompareOp::Lt, a, b), |order| Ok(order.is_lt()))
     }
 
     #[inline(always)]
@@ -197,6 +201,20 @@ impl Vm {
             _ => self.payload_len(value)? != Some(0),
         })
     }
+}
+
+/// The order of two numbers or strings of the same type, or of two flat tuples of such, without the VM.
+#[inline]
+fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+    let scalars = |a: &Value, b: &Value| match (a, b) {
+        (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
+        (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
+        (Value::Str(a), Value::Str(b)) => Some(a.as_str().cmp(b)),
+        _ => None,
+    };
+    let (Value::Tuple(a), Value::Tuple(b)) = (a, b) else { return scalars(a, b) };
+    let mut orders = a.iter().zip(b.iter()).map(|(a, b)| scalars(a, b));
+    orders.find(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(a.len().cmp(&b.len())))
 }
 
 pub(in crate::lang) fn unhashable(value: &Value) -> Error {

@@ -13,7 +13,7 @@ impl Vm {
         registers: &mut [Value],
         handled_by_callers: usize,
         mut error: Error,
-    ) -> Result<Value> {
+    ) -> Result<()> {
         loop {
             if !std::mem::take(&mut error.0.frame_recorded) {
                 error.0.notes.traceback.push((closure.unit.clone(), self.pc as u32));

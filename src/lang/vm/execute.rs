@@ -1,46 +1,43 @@
 //! The dispatch loop, with the common cases of the common instructions. The rest are in `instructions`.
 
-use super::Vm;
+use std::rc::Rc;
+
 use super::frame::{Frame, clear};
+use super::{Vm, position_in};
 use crate::lang::compile::{Op, Reg, Src};
 use crate::lang::value::{cycles, release};
-use crate::lang::{BinaryOp, Closure, CompareOp, Error, Result, Value, check_interrupt, number};
-
-/// Where a function starts or resumes, and afterwards where it stopped.
-#[derive(Default)]
-pub(super) struct Position {
-    pub pc: usize,
-    /// An exception to raise at the instruction before `pc`.
-    pub thrown: Option<Error>,
-    /// How many of the exceptions being handled belong to its callers.
-    pub handled_by_callers: usize,
-}
+use crate::lang::{BinaryOp, Closure, CompareOp, Error, List, Result, Value, check_interrupt, number};
 
 impl Vm {
-    /// Runs a function until it returns, yields or raises.
+    /// Runs a function from `pc` until it returns or yields, which leaves a value in `self.result`, or raises.
+    /// `thrown` is raised at the instruction before `pc`. The callers are handling the first `handled` exceptions.
     #[inline(always)]
     pub(super) fn execute(
         &mut self,
         closure: &Closure,
         registers: &mut [Value],
-        position: &mut Position,
-    ) -> Result<Value> {
-        self.nested(|vm| {
-            vm.calls.push((closure.unit.clone(), vm.pc));
-            let mut result = match position.thrown.take() {
-                None => vm.interpret(closure, registers, position.pc),
-                Some(error) => {
-                    vm.pc = position.pc - 1;
-                    Err(error)
-                }
-            };
-            if let Err(error) = result {
-                result = vm.unwind(closure, registers, position.handled_by_callers, error);
+        pc: &mut usize,
+        thrown: Option<Error>,
+        handled: usize,
+    ) -> Result<()> {
+        let stack_is_low = self.descend()?;
+        let caller = self.pc;
+        self.calls.push((closure.unit.clone(), caller));
+        let mut outcome = match thrown {
+            None if stack_is_low => self.on_new_stack(|vm| vm.interpret(closure, registers, *pc)),
+            None => self.interpret(closure, registers, *pc),
+            Some(error) => {
+                self.pc = *pc - 1;
+                Err(error)
             }
-            position.pc = vm.pc + 1;
-            vm.pc = vm.calls.pop().map_or(0, |(_, caller)| caller);
-            result
-        })
+        };
+        if let Err(error) = outcome {
+            outcome = self.with_room(|vm| vm.unwind(closure, registers, handled, error));
+        }
+        *pc = self.pc + 1;
+        self.calls.pop();
+        (self.pc, self.depth) = (caller, self.depth - 1);
+        outcome
     }
 
     #[inline(always)]
@@ -52,7 +49,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(super) fn interpret(&mut self, closure: &Closure, registers: &mut [Value], mut pc: usize) -> Result<Value> {
+    pub(super) fn interpret(&mut self, closure: &Closure, registers: &mut [Value], mut pc: usize) -> Result<()> {
         let mut frame = Frame::new(closure, registers);
         loop {
             self.pc = pc;
@@ -60,6 +57,8 @@ impl Vm {
             pc += 1;
             let mut jump_if = |taken: bool, target: u32| {
                 if taken {
+                    // Keeps this a branch that can be predicted, where the compiler would make the next dispatch wait for it.
+                    std::hint::black_box(());
                     pc = target as usize;
                 }
             };
@@ -71,7 +70,13 @@ impl Vm {
                 Op::LoadConstant { dst, index } => frame.set(dst, frame.unit.constants[index as usize].clone()),
                 Op::Clear { base, count } => clear(frame.run(base, count)),
                 Op::CheckBound { reg } if frame.register(reg).is_bound() => {}
-                Op::LoadGlobal { dst, name } => frame.set(dst, self.load_global(frame.unit, frame.name(name))?),
+                Op::LoadGlobal { dst, name } => {
+                    if let Some(value) = self.peek_global(frame.unit, frame.name(name)) {
+                        frame.set(dst, value.clone());
+                        continue;
+                    }
+                    frame.set(dst, self.load_global(frame.unit, frame.name(name))?);
+                }
                 Op::StoreGlobal { src, name } => {
                     let site = frame.name(name);
                     frame.unit.globals.set_named(&site.name, &site.own, frame.take(src));
@@ -121,7 +126,7 @@ impl Vm {
                 }
                 Op::Next { state, dst, target } => {
                     self.poll()?;
-                    jump_if(self.advance(&mut frame, state, |frame, item| frame.set(dst, item))?, target);
+                    jump_if(self.advance(&mut frame, state, dst)?, target);
                 }
                 Op::NextPair { state, first, second, target } => {
                     self.poll()?;
@@ -129,41 +134,75 @@ impl Vm {
                 }
 
                 Op::GetAttr { dst, object, name } => {
-                    frame.set(dst, self.get_attr_at(frame.get(object), frame.name(name))?)
+                    let known = frame.get(object).peek_attr(frame.name(name));
+                    if let Some(found) = &known {
+                        let value = Value::clone(found);
+                        drop(known);
+                        frame.set(dst, value);
+                    } else {
+                        drop(known);
+                        frame.set(dst, self.get_attr_at(frame.get(object), frame.name(name))?);
+                    }
                 }
-                Op::SetAttr { object, src, name } => {
-                    let value = frame.take(src);
-                    self.set_attr_at(frame.get(object), frame.name(name), value)?;
+                Op::SetAttr { object, src, name } => match (frame.get(object), frame.name(name)) {
+                    (owner @ Value::Instance(instance), site) if instance.stores_directly(site) => {
+                        cycles::note_store(owner, frame.get(src));
+                        instance.attributes().set_named(&site.name, &site.own, frame.get(src).clone());
+                        frame.finish_with(src);
+                    }
+                    (owner, site) => {
+                        self.set_attr_at(owner, site, frame.get(src).clone())?;
+                        frame.finish_with(src);
+                    }
+                },
+                Op::GetItem { dst, object, key } => {
+                    if let (Value::List(list), &Value::Int(index)) = (frame.get(object), frame.get(key))
+                        && let Some(at) = position_in(index, list.len())
+                    {
+                        let item = list.borrow()[at].clone();
+                        frame.set(dst, item);
+                    } else {
+                        frame.set(dst, self.get_item(frame.get(object), frame.get(key))?);
+                    }
                 }
-                Op::GetItem { dst, object, key } => frame.set(dst, self.get_item(frame.get(object), frame.get(key))?),
                 Op::GetSlice { dst, object, start, stop } => {
                     frame.set(dst, self.get_slice(frame.get(object), frame.get(start), frame.get(stop))?);
                 }
                 Op::SetItem { object, key, src } => {
-                    let value = frame.take(src);
-                    self.set_item(frame.get(object), frame.get(key), value)?;
+                    if let (owner @ Value::List(list), &Value::Int(index)) = (frame.get(object), frame.get(key))
+                        && let Some(at) = position_in(index, list.len())
+                    {
+                        cycles::note_store(owner, frame.get(src));
+                        list.borrow_mut()[at].assign(frame.get(src).clone());
+                    } else {
+                        self.set_item(frame.get(object), frame.get(key), frame.get(src).clone())?;
+                    }
+                    frame.finish_with(src);
                 }
 
                 Op::LoadMethod { base, object, name } => {
-                    let object = frame.take(object);
-                    let (function, takes_receiver) = self.load_method(&object, frame.name(name))?;
-                    frame.set(base, function);
-                    frame.set(base + 1, if takes_receiver { object } else { Value::Unbound });
+                    let (object, site) = (frame.take(object), frame.name(name));
+                    frame.set(base + 1, object);
+                    self.load_method(frame.pair(base), site)?;
                 }
                 Op::Call { dst, base, count, method } => {
                     self.poll()?;
-                    let result = self.call_run(frame.run(base, count), method)?;
-                    frame.set(dst, result);
+                    self.call_run(frame.run(base, count), method)?;
+                    frame.set(dst, self.result.take());
                 }
-                Op::Return { src } | Op::Yield { src, .. } | Op::YieldFrom { src, .. } => return Ok(frame.take(src)),
+                Op::Return { src } | Op::Yield { src, .. } | Op::YieldFrom { src, .. } => {
+                    self.result.assign(frame.take(src));
+                    return Ok(());
+                }
 
                 Op::BuildTuple { dst, base, count } => {
                     let tuple = Value::tuple(frame.drain(base, count));
                     frame.set(dst, tuple);
                 }
+                Op::Unpack { src, base, count, star } => self.unpack(&frame.take(src), frame.run(base, count), star)?,
                 Op::Append { collection, src } => match (frame.take(src), frame.register(collection)) {
                     (item, Value::Set(set)) => set.add(self, item)?,
-                    (item, list) => list.to::<&std::rc::Rc<crate::lang::List>>()?.push(item),
+                    (item, list) => list.to::<&Rc<List>>()?.push(item),
                 },
                 _ => self.step(frame.reborrow(), op)?,
             }
@@ -203,51 +242,56 @@ impl Vm {
         }
     }
 
-    /// Hands the next item of a `for` loop to `keep`. Returns whether there was one.
+    /// Puts the next item of a `for` loop in `dst`. Returns whether there was one.
     #[inline(always)]
-    fn advance(&mut self, frame: &mut Frame, state: Reg, keep: impl FnOnce(&mut Frame, Value)) -> Result<bool> {
+    fn advance(&mut self, frame: &mut Frame, state: Reg, dst: Reg) -> Result<bool> {
         let position = if let Value::Int(position) = frame.register(state + 1) { *position } else { 0 };
         let (item, next) = match frame.register(state) {
-            Value::Range(range) => {
-                if range.continues(position) {
-                    frame.set(state + 1, Value::Int(position.saturating_add(range.step)));
-                    keep(frame, Value::Int(position));
-                    return Ok(true);
-                }
-                (None, position)
+            Value::Range(range) if range.continues(position) => {
+                (Value::Int(position), position.saturating_add(range.step))
             }
-            Value::List(list) => (list.get(position as usize), position + 1),
-            Value::Tuple(tuple) => (tuple.get(position as usize).cloned(), position + 1),
-            Value::Str(text) => match text[position as usize..].chars().next() {
-                Some(c) => (Some(c.into()), position + c.len_utf8() as i64),
-                None => (None, position),
-            },
-            iterator => (self.next(iterator)?, position),
+            Value::List(list) if (position as usize) < list.len() => {
+                (list.borrow()[position as usize].clone(), position + 1)
+            }
+            _ => return self.advance_otherwise(frame.reborrow(), state, dst, position as usize),
         };
-        let Some(item) = item else {
-            frame.set(state, Value::Unbound);
-            return Ok(false);
-        };
+        frame.set(dst, item);
         frame.set(state + 1, Value::Int(next));
-        keep(frame, item);
         Ok(true)
     }
 
     #[inline(never)]
+    fn advance_otherwise(&mut self, mut frame: Frame, state: Reg, dst: Reg, position: usize) -> Result<bool> {
+        let (mut item, step) = match frame.register(state) {
+            Value::Range(_) | Value::List(_) => (None, 0),
+            Value::Tuple(tuple) => (tuple.get(position).cloned(), 1),
+            Value::Str(text) => text[position..].chars().next().map_or((None, 0), |c| (Some(c.into()), c.len_utf8())),
+            iterator => (self.next(iterator)?, 0),
+        };
+        match &mut item {
+            Some(item) => frame.set(dst, item.take()),
+            None => frame.set(state, Value::Unbound),
+        }
+        frame.set(state + 1, Value::Int(position.wrapping_add(step) as i64));
+        Ok(item.is_some())
+    }
+
+    #[inline(never)]
     fn advance_pair(&mut self, mut frame: Frame, state: Reg, first: Reg, second: Reg) -> Result<bool> {
-        let pair = if let Value::Object(iterator) = frame.register(state) {
-            iterator.next_pair(self)?
+        if let Value::Object(iterator) = frame.register(state) {
+            let Some([a, b]) = &mut iterator.next_pair(self)? else {
+                frame.set(state, Value::Unbound);
+                return Ok(false);
+            };
+            frame.set(first, a.take());
+            frame.set(second, b.take());
+        } else if self.advance(&mut frame, state, state + 2)? {
+            let [a, b] = &mut self.unpack_pair(&frame.register_mut(state + 2).take())?;
+            frame.set(first, a.take());
+            frame.set(second, b.take());
         } else {
-            let mut item = None;
-            self.advance(&mut frame, state, |_, next| item = Some(next))?;
-            item.map(|item| self.unpack_pair(&item)).transpose()?
-        };
-        let Some([a, b]) = pair else {
-            frame.set(state, Value::Unbound);
             return Ok(false);
-        };
-        frame.set(first, a);
-        frame.set(second, b);
+        }
         Ok(true)
     }
 }

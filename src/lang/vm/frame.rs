@@ -20,13 +20,7 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn new(closure: &'a Closure, registers: &'a mut [Value]) -> Self {
         let unit = &*closure.unit;
-        Self {
-            registers: &mut registers[..unit.code.registers],
-            constants: &unit.constants,
-            ops: &unit.code.ops,
-            unit,
-            closure,
-        }
+        Self { registers: &mut registers[..unit.registers], constants: &unit.constants, ops: &unit.ops, unit, closure }
     }
 
     /// A frame over the same registers. Handing this to a function that is not inlined lets the original stay
@@ -65,6 +59,19 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn take(&mut self, src: Src) -> Value {
         if src.is_last_use() { self.register_mut(src.index()).take() } else { self.get(src).clone() }
+    }
+
+    /// Lets go of an operand that has been copied, if it was in a temporary.
+    #[inline(always)]
+    pub fn finish_with(&mut self, src: Src) {
+        if src.is_last_use() {
+            self.set(src.index(), Value::Unbound);
+        }
+    }
+
+    #[inline(always)]
+    pub fn pair(&mut self, first: Reg) -> &mut [Value; 2] {
+        &mut self.run(first, 2).as_chunks_mut().0[0]
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Resuming and closing generators.
 
 use super::Vm;
-use super::execute::Position;
+
 use crate::lang::builtins::exception::ExceptionState;
 use crate::lang::compile::Op;
 use crate::lang::value::{Generator, GeneratorState};
@@ -14,10 +14,11 @@ pub enum Resumed {
 
 impl Vm {
     /// Runs a generator on, with a value for its `yield` or an exception to raise there.
+    #[inline]
     pub(in crate::lang) fn resume(&mut self, generator: &Generator, mut input: Result<Value>) -> Result<Resumed> {
         let mut state =
             generator.state.try_borrow_mut().map_err(|_| Error::value_error("generator already executing"))?;
-        let (state, ops) = (&mut *state, &generator.closure.unit.code.ops);
+        let (state, ops) = (&mut *state, &generator.closure.unit.ops);
         if state.finished || state.pc == 0 && input.is_err() {
             state.finish();
             return input.map(|_| Resumed::Returned(Value::None));
@@ -31,9 +32,9 @@ impl Vm {
                 };
                 state.delegate = None;
             }
-            let mut position = Position { pc: state.pc, thrown: None, handled_by_callers: self.handled.len() };
+            let (mut thrown, handled_by_callers) = (None, self.handled.len());
             match (input, state.pc.checked_sub(1).map(|pc| &ops[pc])) {
-                (Err(error), _) => position.thrown = Some(error),
+                (Err(error), _) => thrown = Some(error),
                 (Ok(sent), Some(Op::Yield { dst, .. } | Op::YieldFrom { dst, .. })) => {
                     state.registers[usize::from(*dst)].assign(sent)
                 }
@@ -43,17 +44,23 @@ impl Vm {
             if !state.handled.is_empty() {
                 self.handled.append(&mut state.handled);
             }
-            let result = self.execute(&generator.closure, &mut state.registers, &mut position);
-            if self.handled.len() > position.handled_by_callers {
-                state.handled = self.handled.split_off(position.handled_by_callers);
+            let result =
+                self.execute(&generator.closure, &mut state.registers, &mut state.pc, thrown, handled_by_callers);
+            if self.handled.len() > handled_by_callers {
+                state.handled = self.handled.split_off(handled_by_callers);
             }
-            state.pc = position.pc;
             match result {
-                Ok(value) if matches!(ops[state.pc - 1], Op::Yield { .. }) => return Ok(Resumed::Yielded(value)),
-                Ok(iterator) if matches!(ops[state.pc - 1], Op::YieldFrom { .. }) => state.delegate = Some(iterator),
+                Ok(()) if matches!(ops[state.pc - 1], Op::Yield { .. }) => {
+                    return Ok(Resumed::Yielded(self.result.take()));
+                }
+                Ok(()) if matches!(ops[state.pc - 1], Op::YieldFrom { .. }) => {
+                    state.delegate = Some(self.result.take())
+                }
                 _ => {
                     state.finish();
-                    return result.map(Resumed::Returned).map_err(|error| self.hide_stop_iteration(error));
+                    return result
+                        .map(|()| Resumed::Returned(self.result.take()))
+                        .map_err(|error| self.hide_stop_iteration(error));
                 }
             }
             input = Ok(Value::None);

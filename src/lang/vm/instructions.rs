@@ -36,9 +36,7 @@ impl Vm {
             Op::NewDict { dst } => (dst, Dict::new().into()),
             Op::NewSet { dst } => (dst, Set::new(false).into()),
             Op::ListToTuple { dst, list } => (dst, Value::tuple(self.collect(&frame.register_mut(list).take())?)),
-            Op::Unpack { src, base, count, star } => {
-                return self.unpack(&frame.take(src), frame.run(base, count), star);
-            }
+
             Op::Format { dst, src, conversion, spec } => {
                 (dst, self.format_field(frame.take(src), conversion, frame.get(spec).as_str().unwrap_or_default())?)
             }
@@ -208,7 +206,7 @@ fn forget_overwritten(frame: &Frame, next: &Op, result: Reg, text: &Value) {
         }
         _ => return,
     };
-    if dict.get_named(&site.name, &site.own).is_some_and(|old| old.is(text)) {
+    if dict.named(&site.name, &site.own).is(text) {
         dict.set_named(&site.name, &site.own, Value::None);
     }
 }

@@ -23,26 +23,23 @@ enum Subscript {
 
 impl Vm {
     #[inline(always)]
-    pub fn get_item(&mut self, object: &Value, key: &Value) -> Result<Value> {
-        let found = match (object, key) {
-            (Value::List(list), &Value::Int(index)) => item_at(&list.borrow(), index),
-            (Value::Tuple(tuple), &Value::Int(index)) => item_at(tuple, index),
-            _ => None,
-        };
-        match found {
-            Some(item) => Ok(item),
-            None => self.get_item_otherwise(object, key),
-        }
+    fn call_item_method(&mut self, object: &Value, name: &str, args: &[Value]) -> Result<Option<Value>> {
+        if overrides_items(object) { self.call_if_defined(object, name, args) } else { Ok(None) }
     }
 
-    fn get_item_otherwise(&mut self, object: &Value, key: &Value) -> Result<Value> {
-        match self.call_if_defined(object, "__getitem__", std::slice::from_ref(key))? {
+    pub fn get_item(&mut self, object: &Value, key: &Value) -> Result<Value> {
+        if let (Value::Tuple(tuple), &Value::Int(index)) = (object, key)
+            && let Some(at) = position_in(index, tuple.len())
+        {
+            return Ok(tuple[at].clone());
+        }
+        match self.call_item_method(object, "__getitem__", std::slice::from_ref(key))? {
             Some(item) => Ok(item),
             None => self.payload_item(object, key),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::lang) fn payload_item(&mut self, object: &Value, key: &Value) -> Result<Value> {
         match object.native() {
             Value::Dict(dict) => match dict.get(self, key)? {
@@ -109,20 +106,10 @@ impl Vm {
         })
     }
 
-    #[inline(always)]
     pub fn set_item(&mut self, object: &Value, key: &Value, value: Value) -> Result<()> {
-        if let (Value::List(list), &Value::Int(index)) = (object, key)
-            && let Some(at) = position_in(index, list.len())
+        if overrides_items(object)
+            && self.call_item_method(object, "__setitem__", &[key.clone(), value.clone()])?.is_some()
         {
-            cycles::note_store(object, &value);
-            list.borrow_mut()[at].assign(value);
-            return Ok(());
-        }
-        self.set_item_otherwise(object, key, value)
-    }
-
-    fn set_item_otherwise(&mut self, object: &Value, key: &Value, value: Value) -> Result<()> {
-        if object.is_custom() && self.call_if_defined(object, "__setitem__", &[key.clone(), value.clone()])?.is_some() {
             return Ok(());
         }
         self.set_payload_item(object, key, value)
@@ -203,7 +190,7 @@ impl Vm {
     }
 
     pub fn contains(&mut self, container: &Value, item: &Value) -> Result<bool> {
-        match self.call_if_defined(container, "__contains__", std::slice::from_ref(item))? {
+        match self.call_item_method(container, "__contains__", std::slice::from_ref(item))? {
             Some(verdict) => self.truth(&verdict),
             None => self.payload_contains(container, item),
         }
@@ -261,8 +248,12 @@ impl Vm {
 }
 
 #[inline(always)]
-fn item_at(items: &[Value], index: i64) -> Option<Value> {
-    position_in(index, items.len()).map(|at| items[at].clone())
+fn overrides_items(object: &Value) -> bool {
+    if let Value::Instance(instance) = object {
+        !instance.class.has_plain_items()
+    } else {
+        matches!(object, Value::Class(_))
+    }
 }
 
 fn bad_key(sequence: &Value, key: &Value) -> Error {

@@ -33,7 +33,7 @@ pub(super) use items::position_in;
 pub use streams::Stream;
 
 use super::compile::{self, Options};
-use super::value::{NameSite, Unit, cycles, release};
+use super::value::{Unit, cycles, release};
 use super::{Closure, Dict, Error, List, Module, ModuleDef, Result, Str, Value, builtins, exc, stdlib};
 use crate::base::{Site, Source};
 
@@ -68,15 +68,17 @@ pub struct Vm {
     /// Calls and native recursion together.
     depth: usize,
     /// Emptied registers, kept so that a call allocates nothing.
-    spare_registers: Vec<Vec<Value>>,
+    spare_registers: Vec<Box<[Value]>>,
+    /// What a function has just returned or yielded. Passing it here spares a copy at each level on the way out.
+    result: Value,
     /// The exceptions being handled, innermost last.
     handled: Vec<Value>,
     /// The containers whose `repr` is being written.
     showing: Vec<usize>,
     /// Left by `Op::ExposeLocals` for the call that follows it.
     exposed_locals: Option<Value>,
-    new_name: NameSite,
-    init_name: NameSite,
+    /// `__new__` and `__init__`, interned.
+    constructor_names: [Str; 2],
 }
 
 impl Default for Vm {
@@ -107,11 +109,11 @@ impl Vm {
             pc: 0,
             depth: 0,
             spare_registers: Vec::new(),
+            result: Value::Unbound,
             handled: Vec::new(),
             showing: Vec::new(),
             exposed_locals: None,
-            new_name: NameSite::new(Str::interned("__new__")),
-            init_name: NameSite::new(Str::interned("__init__")),
+            constructor_names: ["__new__", "__init__"].map(Str::interned),
         }
     }
 
@@ -224,17 +226,31 @@ impl Vm {
     /// Runs one level of a recursion: too many raise `RecursionError`, and the stack never overflows.
     #[inline(always)]
     pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = if self.descend()? { self.on_new_stack(work) } else { work(self) };
+        self.depth -= 1;
+        result
+    }
+
+    /// Counts one more level. Returns whether it needs a new stack, which is only looked into now and then.
+    #[inline(always)]
+    fn descend(&mut self) -> Result<bool> {
         if self.depth >= self.recursion_limit.min(MAX_DEPTH) {
             return Err(Error::new(&exc::RECURSION_ERROR, "maximum recursion depth exceeded"));
         }
         self.depth += 1;
-        let result = if self.depth % 8 == 4 && stacker::remaining_stack().is_none_or(|left| left < STACK_MARGIN) {
-            stacker::grow(STACK_SEGMENT, || work(self))
-        } else {
-            work(self)
-        };
-        self.depth -= 1;
-        result
+        Ok(self.depth.is_multiple_of(8) && stacker::remaining_stack().is_none_or(|left| left < STACK_MARGIN))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn on_new_stack<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        stacker::grow(STACK_SEGMENT, || work(self))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn with_room<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        stacker::maybe_grow(STACK_MARGIN, STACK_SEGMENT, || work(self))
     }
 
     /// Frees cycles if it is time to, and runs what dropped values left to be run.

@@ -1,5 +1,7 @@
 //! Reading names that are not in registers, and saying so when there is nothing to read.
 
+use std::cell::Ref;
+
 use super::Vm;
 use super::frame::Frame;
 use crate::base::did_you_mean;
@@ -8,22 +10,25 @@ use crate::lang::value::{NameSite, Unit};
 use crate::lang::{Dict, Error, Result, Str, Value, exc};
 
 impl Vm {
+    /// A global or a built-in that is where the instruction last found it.
     #[inline(always)]
-    pub(super) fn load_global(&mut self, unit: &Unit, site: &NameSite) -> Result<Value> {
-        let found = if site.absent_at.get() == unit.globals.insertions() {
-            self.builtins.globals.get_named(&site.name, &site.inherited)
+    pub(super) fn peek_global<'a>(&'a self, unit: &'a Unit, site: &NameSite) -> Option<Ref<'a, Value>> {
+        if site.absent_at.get() == unit.globals.insertions() {
+            self.builtins.globals.peek(&site.name, &site.inherited)
         } else {
-            unit.globals.get_named(&site.name, &site.own)
-        };
-        match found {
-            Some(value) => Ok(value),
-            None => self.load_builtin(unit, site),
+            unit.globals.peek(&site.name, &site.own)
         }
     }
 
     #[cold]
-    fn load_builtin(&mut self, unit: &Unit, site: &NameSite) -> Result<Value> {
+    pub(super) fn load_global(&mut self, unit: &Unit, site: &NameSite) -> Result<Value> {
+        if let Some(value) = unit.globals.named(&site.name, &site.own).bound() {
+            return Ok(value);
+        }
         site.absent_at.set(unit.globals.insertions());
+        if let Some(value) = self.builtins.globals.named(&site.name, &site.inherited).bound() {
+            return Ok(value);
+        }
         self.builtin(&site.name)?.ok_or_else(|| {
             let (name, globals, code) = (site.name.clone(), unit.globals.clone(), unit.code.clone());
             undefined(&site.name).with_lazy_hint(move |vm| {
@@ -37,7 +42,7 @@ impl Vm {
 
     pub(super) fn load_name(&mut self, frame: &Frame, site: &NameSite) -> Result<Value> {
         let own = match frame.register(0) {
-            Value::Dict(namespace) => namespace.get_named(&site.name, &site.own),
+            Value::Dict(namespace) => namespace.named(&site.name, &site.own).bound(),
             namespace => {
                 super::attributes::unless(self.get_item(namespace, &site.name.clone().into()), &exc::KEY_ERROR)?
             }
