@@ -44,7 +44,8 @@ pub const LIST_METHODS: &[Method<List>] = &[
     }),
     Method::new("append(item, /)", "Add an item at the end.", |_, list, args| {
         cycles::note_store(args.this().native(), &args[0]);
-        edit(list, |items| items.push(args[0].clone()))
+        list.push(args[0].clone());
+        Ok(Value::None)
     }),
     Method::new("extend(iterable, /)", "Add items at the end.", |vm, list, args| {
         cycles::suspect(args.this().native());

@@ -19,33 +19,37 @@ pub const NEW: Function = Function::new(
     },
 );
 
-macro_rules! test {
+macro_rules! plain {
     ($name:literal, $doc:literal, $test:expr) => {
         Method::new(concat!($name, "()"), $doc, |_, this, _| Ok($test(this.as_str()).into()))
     };
 }
 
 pub const METHODS: &[Method<Str>] = &[
-    test!("lower", "In lower case.", str::to_lowercase),
-    test!("upper", "In upper case.", str::to_uppercase),
-    test!("casefold", "In a form for comparing without regard to case.", |text| icu_casemap::CaseMapper::new()
+    Method::new("lower()", "In lower case.", |_, this, _| {
+        Ok(if this.is_ascii() { this.recased(str::make_ascii_lowercase).into() } else { this.to_lowercase().into() })
+    }),
+    Method::new("upper()", "In upper case.", |_, this, _| {
+        Ok(if this.is_ascii() { this.recased(str::make_ascii_uppercase).into() } else { this.to_uppercase().into() })
+    }),
+    plain!("casefold", "In a form for comparing without regard to case.", |text| icu_casemap::CaseMapper::new()
         .fold_string(text)
         .into_owned()),
-    test!("title", "With each word capitalised.", logic::title),
-    test!("capitalize", "With the first letter a capital and the rest lower case.", logic::capitalize),
-    test!("swapcase", "With each letter in the other case.", logic::swapcase),
-    test!("isalpha", "Whether it is all letters.", logic::is_alpha),
-    test!("isalnum", "Whether it is all letters and numerals.", logic::is_alnum),
-    test!("isdecimal", "Whether it is all decimal digits.", logic::is_decimal),
-    test!("isdigit", "Whether it is all digits.", logic::is_digit),
-    test!("isnumeric", "Whether it is all numerals.", logic::is_numeric),
-    test!("isspace", "Whether it is all white space.", logic::is_all_space),
-    test!("islower", "Whether its letters are all lower case.", logic::is_lower),
-    test!("isupper", "Whether its letters are all capitals.", logic::is_upper),
-    test!("istitle", "Whether each word is capitalised.", logic::is_title),
-    test!("isascii", "Whether it is all ASCII.", str::is_ascii),
-    test!("isprintable", "Whether `repr` would escape none of it.", is_printable),
-    test!("isidentifier", "Whether it is spelt like a name.", is_identifier),
+    plain!("title", "With each word capitalised.", logic::title),
+    plain!("capitalize", "With the first letter a capital and the rest lower case.", logic::capitalize),
+    plain!("swapcase", "With each letter in the other case.", logic::swapcase),
+    plain!("isalpha", "Whether it is all letters.", logic::is_alpha),
+    plain!("isalnum", "Whether it is all letters and numerals.", logic::is_alnum),
+    plain!("isdecimal", "Whether it is all decimal digits.", logic::is_decimal),
+    plain!("isdigit", "Whether it is all digits.", logic::is_digit),
+    plain!("isnumeric", "Whether it is all numerals.", logic::is_numeric),
+    plain!("isspace", "Whether it is all white space.", logic::is_all_space),
+    plain!("islower", "Whether its letters are all lower case.", logic::is_lower),
+    plain!("isupper", "Whether its letters are all capitals.", logic::is_upper),
+    plain!("istitle", "Whether each word is capitalised.", logic::is_title),
+    plain!("isascii", "Whether it is all ASCII.", str::is_ascii),
+    plain!("isprintable", "Whether `repr` would escape none of it.", is_printable),
+    plain!("isidentifier", "Whether it is spelt like a name.", is_identifier),
     Method::new("strip(chars=None, /)", "Without these characters, or white space, at either end.", |_, this, args| {
         strip(this, args, true, true)
     }),
@@ -178,7 +182,11 @@ fn parts(this: &Str, parts: [&str; 3]) -> Value {
 }
 
 fn pieces<'a>(this: &Str, pieces: impl Iterator<Item = &'a str>) -> Vec<Value> {
-    pieces.map(|piece| this.part(piece).into()).collect()
+    let mut all = Vec::with_capacity(8.min(this.len()));
+    for piece in pieces {
+        all.push_mut(Value::Unbound).assign(this.part(piece).into());
+    }
+    all
 }
 
 /// A count for which any negative number means "no limit".
@@ -220,7 +228,7 @@ fn split_lines(vm: &mut Vm, this: &Str, args: &Args) -> Result<Value> {
 }
 
 fn join(vm: &mut Vm, this: &Str, args: &Args) -> Result<Value> {
-    let (mut out, mut position) = (String::new(), 0);
+    let (mut out, mut position) = (String::with_capacity(64), 0);
     let iterable = if let Value::None | Value::Int(_) | Value::Float(_) = args[0] { None } else { Some(&args[0]) };
     vm.for_each(iterable.ok_or_else(|| Error::type_error("can only join an iterable"))?, |_, item| {
         let not_text = || {

@@ -1,6 +1,6 @@
 //! Classes and their instances.
 
-use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::release::{finalize_later, release};
@@ -25,6 +25,8 @@ pub struct Class {
     /// The result of each lookup so far, inherited or absent (unbound), so that the next takes one step.
     pub(super) resolved: Dict,
     hooks: Cell<Hooks>,
+    /// Unique on this thread, and new after each change to the class or an ancestor.
+    version: Cell<u64>,
     /// Whether subscripts and `in` are those of a built-in container, once that has been asked.
     plain_items: Cell<Option<bool>>,
     /// Where `__new__` and `__init__` are in `resolved`.
@@ -63,6 +65,7 @@ impl Class {
             attributes: attributes.map_or_else(OnceCell::new, OnceCell::from),
             resolved: Dict::default(),
             hooks: Cell::default(),
+            version: Cell::new(new_version()),
             plain_items: Cell::default(),
             constructor_hints: Default::default(),
         });
@@ -120,25 +123,14 @@ impl Class {
         }
     }
 
-    /// What `lookup_named` found last time, if it is still there. It is unbound if nothing was found.
-    #[inline(always)]
-    pub(in crate::lang) fn peek(&self, name: &Str, hint: &Cell<u32>) -> Option<Ref<'_, Value>> {
-        self.resolved.peek(name, hint)
-    }
-
     #[inline(never)]
     fn find_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
-        if !self.resolved.has_name(name) {
-            self.resolve(name);
-        }
-        self.resolved.named(name, hint)
+        if self.resolved.has_name(name) { self.resolved.named(name, hint) } else { self.resolve(name) }
     }
 
-    /// Whether the class is known to leave this attribute to its instances' dicts.
     #[inline(always)]
-    pub(in crate::lang) fn leaves_alone(&self, name: &Str, hint: &Cell<u32>) -> bool {
-        self.peek(name, hint)
-            .is_some_and(|found| !matches!(*found, Value::Object(_) | Value::Instance(_) | Value::Builtin(_)))
+    pub(in crate::lang) fn version(&self) -> u64 {
+        self.version.get()
     }
 
     #[cold]
@@ -168,6 +160,7 @@ impl Class {
 
     fn forget(&self, name: &str) {
         self.resolve(name);
+        self.version.set(new_version());
         if name.starts_with("__") {
             self.plain_items.set(None);
             self.find_hooks();
@@ -215,6 +208,12 @@ impl Class {
     pub fn derives(&self, def: &ClassDef) -> bool {
         self.lineage().any(|class| class.is(def))
     }
+}
+
+fn new_version() -> u64 {
+    thread_local!(static LATEST: Cell<u64> = const { Cell::new(0) });
+    LATEST.set(LATEST.get() + 1);
+    LATEST.get()
 }
 
 /// The C3 order of the ancestors of a class with these bases.

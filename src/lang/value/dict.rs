@@ -61,15 +61,22 @@ fn probes(hash: i64, slots: usize) -> impl Iterator<Item = usize> {
 impl Table {
     #[inline(always)]
     fn probe(&self, hash: i64, mut accepts: impl FnMut(usize, &Value) -> bool) -> Option<usize> {
-        let mut matches = |at: usize, entry: &Entry| entry.hash == hash && accepts(at, &entry.key);
         if self.index.is_empty() {
-            return self.entries.iter().enumerate().position(|(at, entry)| matches(at, entry));
+            for (at, entry) in self.entries.iter().enumerate() {
+                if entry.hash == hash && accepts(at, &entry.key) {
+                    return Some(at);
+                }
+            }
+            return None;
         }
         for slot in probes(hash, self.index.len()) {
             let at = self.index[slot];
             if at == VACANT {
                 break;
-            } else if self.entries.get(at as usize).is_some_and(|entry| matches(at as usize, entry)) {
+            } else if let Some(entry) = self.entries.get(at as usize)
+                && entry.hash == hash
+                && accepts(at as usize, &entry.key)
+            {
                 return Some(at as usize);
             }
         }
@@ -172,6 +179,19 @@ impl Dict {
     #[inline(always)]
     fn find(&self, vm: &mut Vm, key: &Value) -> Result<(i64, Option<usize>)> {
         let hash = vm.hash(key)?;
+        if let Value::Str(_) | Value::Int(_) = key {
+            // Nearly always, the first key with the same hash is the same key, or there is none.
+            let table = self.table.borrow();
+            match table.probe(hash, |_, _| true) {
+                Some(at) if table.entries[at].key.plainly_equal(key) != Some(true) => {}
+                found => return Ok((hash, found)),
+            }
+        }
+        self.find_carefully(vm, hash, key)
+    }
+
+    #[inline(never)]
+    fn find_carefully(&self, vm: &mut Vm, hash: i64, key: &Value) -> Result<(i64, Option<usize>)> {
         let mut undecided = Undecided::default();
         let found = self.table.borrow().probe(hash, |at, candidate| undecided.matches(at, candidate, key));
         let holds = |at, key: &Value| self.table.borrow().entries.get(at).is_some_and(|e: &Entry| e.key.is(key));
@@ -245,10 +265,12 @@ impl Dict {
     /// The value of an interned name, if it is still at the position in `hint`.
     #[inline(always)]
     pub(in crate::lang) fn peek(&self, name: &Str, hint: &Cell<u32>) -> Option<Ref<'_, Value>> {
-        Ref::filter_map(self.table.borrow(), |table| {
-            table.entries.get(hint.get() as usize).filter(|entry| entry.is(name)).map(|entry| &entry.value)
-        })
-        .ok()
+        let table = self.table.try_borrow().ok()?;
+        let at = hint.get() as usize;
+        if !table.entries.get(at)?.is(name) {
+            return None;
+        }
+        Some(Ref::map(table, |table| &table.entries[at].value))
     }
 
     /// Finds an interned name wherever it is, and leaves its position in `hint`.
@@ -267,6 +289,7 @@ impl Dict {
         if let Some(value) = self.peek(name, hint) {
             return value.clone();
         }
+
         match self.locate(name, hint) {
             Some(at) => self.value_at(at),
             None => Value::Unbound,
@@ -274,17 +297,17 @@ impl Dict {
     }
 
     #[inline(always)]
-    pub(in crate::lang) fn set_named(&self, name: &Str, hint: &Cell<u32>, mut value: Value) {
+    pub(in crate::lang) fn set_named(&self, name: &Str, hint: &Cell<u32>, value: &Value) {
         match self.table.borrow_mut().entries.get_mut(hint.get() as usize) {
-            Some(entry) if entry.is(name) => return entry.value.assign(value),
+            Some(entry) if entry.is(name) => return entry.value.assign(value.clone()),
             _ => {}
         }
-        self.insert_named(name, hint, &mut value);
+        self.insert_named(name, hint, value);
     }
 
     #[inline(never)]
-    fn insert_named(&self, name: &Str, hint: &Cell<u32>, value: &mut Value) {
-        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value.take());
+    fn insert_named(&self, name: &Str, hint: &Cell<u32>, value: &Value) {
+        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value.clone());
     }
 
     #[inline(always)]

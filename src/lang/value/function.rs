@@ -18,12 +18,13 @@ pub struct Unit {
     /// Copies of what each call needs from `code`, one load nearer.
     pub ops: Box<[Op]>,
     pub registers: usize,
+    pub locals: usize,
     pub is_generator: bool,
     pub constants: Box<[Value]>,
     pub names: Box<[NameSite]>,
     pub parameters: Parameters,
-    /// The count of arguments that a call can move straight into registers, if the signature allows any.
-    pub direct_arity: Option<usize>,
+    /// The count of arguments that fill its parameters as they stand. No count does, if it yields or has any that is not positional.
+    pub plain_arity: usize,
     children: Box<[OnceCell<Rc<Unit>>]>,
 }
 
@@ -36,14 +37,17 @@ pub struct NameSite {
     pub inherited: Cell<u32>,
     /// The globals' count of insertions when they were last seen to lack the name.
     pub absent_at: Cell<u64>,
+    /// The version of a class that leaves reading this attribute to its instances' dicts, and of one that leaves setting it.
+    pub reads_plainly: Cell<u64>,
+    pub writes_plainly: Cell<u64>,
     /// The members of the first native classes that it was looked up in. Native classes never change.
     native_members: [OnceCell<(&'static ClassDef, Value)>; 2],
 }
 
 impl NameSite {
     fn new(name: Str) -> Self {
-        let (own, inherited, native_members) = Default::default();
-        Self { name, own, inherited, absent_at: Cell::new(u64::MAX), native_members }
+        let (own, inherited, reads_plainly, writes_plainly, native_members) = Default::default();
+        Self { name, own, inherited, reads_plainly, writes_plainly, absent_at: Cell::new(u64::MAX), native_members }
     }
 
     /// The member of a native class, which is unbound if there is none. `None` if too many classes have come by.
@@ -72,15 +76,21 @@ impl Unit {
         Rc::new(Self {
             ops: code.ops[..].into(),
             registers: code.registers,
+            locals: code.locals.len(),
             is_generator: code.is_generator,
             constants: code.constants.iter().map(constant_value).collect(),
             names: code.names.iter().map(|name| NameSite::new(Str::interned(name))).collect(),
             children: code.children.iter().map(|_| OnceCell::new()).collect(),
-            direct_arity: direct.then_some(signature.positional),
+            plain_arity: if direct && !code.is_generator { signature.positional } else { usize::MAX },
             parameters,
             globals,
             code,
         })
+    }
+
+    /// Where one of its instructions is.
+    pub fn position(&self, instruction: *const Op) -> usize {
+        (instruction.addr() - self.ops.as_ptr().addr()) / size_of::<Op>()
     }
 
     pub fn child(&self, index: usize) -> &Rc<Self> {
@@ -120,6 +130,26 @@ impl Closure {
     pub(in crate::lang) fn new(unit: Rc<Unit>, captured: Box<[Rc<Variable>]>) -> Rc<Self> {
         let (defaults, attributes, details) = Default::default();
         Rc::new(Self { unit, captured, defaults, attributes, details })
+    }
+
+    /// Whether these many positional arguments, and defaults, are all that a call needs.
+    #[inline]
+    pub(in crate::lang) fn takes_just(&self, given: usize) -> bool {
+        let parameters = &self.unit.parameters;
+        given <= parameters.positional
+            && !parameters.takes_rest
+            && !parameters.takes_keywords
+            && (given..parameters.names.len()).all(|at| self.defaults.borrow().get(at).is_some_and(Value::is_bound))
+    }
+
+    /// Gives each parameter that has no argument its default.
+    #[inline]
+    pub(in crate::lang) fn fill_defaults(&self, registers: &mut [Value]) {
+        for (register, default) in registers.iter_mut().zip(self.defaults.borrow().iter()) {
+            if !register.is_bound() {
+                register.assign(default.clone());
+            }
+        }
     }
 
     pub(in crate::lang) fn detail(&self, name: &str) -> Option<Value> {

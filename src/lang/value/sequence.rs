@@ -52,7 +52,7 @@ impl List {
 
     #[inline]
     pub fn push(&self, value: Value) {
-        self.borrow_mut().push(value);
+        self.borrow_mut().push_mut(Value::Unbound).assign(value);
     }
 }
 
@@ -71,6 +71,21 @@ impl Deref for Tuple {
     #[inline(always)]
     fn deref(&self) -> &[Value] {
         &self.0
+    }
+}
+
+impl Tuple {
+    /// Moves the items out of a run of registers.
+    #[inline]
+    pub(in crate::lang) fn take_from(run: &mut [Value]) -> Rc<Self> {
+        let mut tuple = Rc::new(Self(SmallVec::from_buf_and_len(Default::default(), run.len().min(3))));
+        if let Some(Self(items)) = Rc::get_mut(&mut tuple) {
+            if run.len() > items.len() {
+                items.resize_with(run.len(), Value::default);
+            }
+            items.iter_mut().zip(run).for_each(|(item, register)| item.assign(register.take()));
+        }
+        tuple
     }
 }
 

@@ -111,6 +111,16 @@ impl Str {
         }
     }
 
+    /// A copy of ASCII text with its case changed by `change`.
+    pub(in crate::lang) fn recased(&self, change: fn(&mut str)) -> Self {
+        let copy = Self::counted(self, self.char_count());
+        // SAFETY: nothing else can see the copy yet, and `&mut str` keeps it valid UTF-8 of the same length.
+        change(unsafe {
+            str::from_utf8_unchecked_mut(slice::from_raw_parts_mut(copy.0.add(1).cast().as_ptr(), self.len()))
+        });
+        copy
+    }
+
     #[inline]
     fn counted(text: &str, chars: usize) -> Self {
         let mut new = Self::with_capacity(text.len());
@@ -242,7 +252,8 @@ impl From<char> for Str {
 impl PartialEq for Str {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 || self.as_str() == other.as_str()
+        // Most strings that differ do so at once, which spares a call to `memcmp`.
+        self.0 == other.0 || self.as_bytes().first() == other.as_bytes().first() && self.as_str() == other.as_str()
     }
 }
 

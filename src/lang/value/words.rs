@@ -19,29 +19,57 @@ impl Value {
         matches!(self, Unbound | None | NotImplemented | Ellipsis | Bool(_) | Int(_) | Float(_))
     }
 
+    /// A `bool` with no undefined bytes, which the compiler would otherwise carry around the dispatch loop.
+    #[inline(always)]
+    pub(in crate::lang) fn flag(flag: bool) -> Self {
+        // SAFETY: these own nothing, so they can be copied freely.
+        unsafe { (if flag { &Self::Bool(true) } else { &Self::Bool(false) }).copy_bits() }
+    }
+
+    #[inline(always)]
+    fn words(&self) -> [Word; 2] {
+        let words = ptr::from_ref(self).cast::<Word>();
+        // SAFETY: a value is two aligned words.
+        unsafe { [words.read_volatile(), words.add(1).read_volatile()] }
+    }
+
     /// # Safety
     /// The caller makes up for the reference that the copy takes.
     #[inline(always)]
     unsafe fn copy_bits(&self) -> Self {
-        let words = ptr::from_ref(self).cast::<Word>();
-        // SAFETY: a value is two aligned words, as `transmute` checks.
-        unsafe { mem::transmute::<[Word; 2], Self>([words.read_volatile(), words.add(1).read_volatile()]) }
+        // SAFETY: they are the words of a value.
+        unsafe { mem::transmute::<[Word; 2], Self>(self.words()) }
     }
 
     /// `*self = value`, with no call to the destructor when there is nothing to destroy.
     #[inline(always)]
     pub(in crate::lang) fn assign(&mut self, value: Self) {
-        // SAFETY: the old value is dropped once, and then overwritten by the words of the new one, which was moved
-        // here. Destructors run no script's code and do not panic, so nothing sees the gap.
+        // SAFETY: the new value is moved in word by word, and the old one is destroyed once, after it is overwritten.
         unsafe {
             let [tag, payload] = mem::transmute::<Self, [Word; 2]>(value);
-            if !self.owns_nothing() {
-                ptr::drop_in_place(self);
+            let overwrite = |words: *mut Word| {
+                words.write_volatile(tag);
+                words.add(1).write_volatile(payload);
+            };
+            if self.owns_nothing() {
+                overwrite(ptr::from_mut(self).cast());
+            } else {
+                let [old_tag, old_payload] = self.words();
+                overwrite(ptr::from_mut(self).cast());
+                destroy(old_tag, old_payload);
             }
-            let words = ptr::from_mut(self).cast::<Word>();
-            words.write_volatile(tag);
-            words.add(1).write_volatile(payload);
         }
+    }
+
+    /// Drops the value, leaving nothing.
+    #[inline(always)]
+    pub(in crate::lang) fn clear(&mut self) {
+        if !self.owns_nothing() {
+            let [tag, payload] = self.words();
+            // SAFETY: the value is forgotten just below.
+            unsafe { destroy(tag, payload) }
+        }
+        mem::forget(mem::replace(self, Self::Unbound));
     }
 
     /// Moves the value out, leaving nothing.
@@ -57,7 +85,7 @@ impl Value {
 impl Value {
     /// Raises the count of references. Kept out of line so that a clone is small enough to be inlined everywhere.
     #[inline(never)]
-    fn retain(&self) {
+    extern "C" fn retain(&self) {
         macro_rules! retain {
             ($($variant:ident)*) => {
                 match self {
@@ -81,5 +109,23 @@ impl Clone for Value {
         }
         // SAFETY: the count of references has just been raised.
         unsafe { self.copy_bits() }
+    }
+}
+
+/// Takes the value in the processor's registers and, being `extern "C"`, never unwinds: its callers stay small.
+///
+/// # Safety
+/// The words are those of a value that nothing else will drop.
+#[inline(never)]
+unsafe extern "C" fn destroy(tag: Word, payload: Word) {
+    // SAFETY: the caller's promise.
+    match unsafe { mem::transmute::<[Word; 2], Value>([tag, payload]) } {
+        Value::Str(text) => drop(text),
+        Value::Function(closure) => drop(closure),
+        Value::Builtin(builtin) => drop(builtin),
+        Value::Instance(instance) => drop(instance),
+        Value::List(list) => drop(list),
+        Value::Dict(dict) => drop(dict),
+        other => drop(other),
     }
 }

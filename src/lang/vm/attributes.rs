@@ -34,6 +34,10 @@ impl Value {
         }
     }
 
+    fn may_be_descriptor(&self) -> bool {
+        matches!(self, Self::Object(_) | Self::Instance(_) | Self::Builtin(_))
+    }
+
     /// Its `__dict__`, if it has one yet.
     fn own_attributes(&self) -> Option<&Rc<Dict>> {
         match self {
@@ -67,15 +71,12 @@ impl Instance {
     /// Whether setting this attribute is known to be nothing but a store into the instance's dict.
     #[inline(always)]
     pub(super) fn stores_directly(&self, site: &NameSite) -> bool {
-        !self.class.hooks().set_attribute
-            && !matches!(self.payload, Value::Object(_))
-            && self.class.leaves_alone(&site.name, &site.inherited)
-            && self.class.allows(&site.name)
+        site.writes_plainly.get() == self.class.version()
     }
 }
 
 impl Value {
-    /// An attribute in its own dict that is where the instruction last found it, and that no descriptor hides.
+    /// An attribute of its own that is where the instruction last found it and is not hidden.
     #[inline(always)]
     pub(super) fn peek_attr(&self, site: &NameSite) -> Option<Ref<'_, Value>> {
         self.unobstructed_attributes(site)?.peek(&site.name, &site.own)
@@ -84,12 +85,7 @@ impl Value {
     #[inline(always)]
     fn unobstructed_attributes(&self, site: &NameSite) -> Option<&Rc<Dict>> {
         match self {
-            Self::Instance(instance)
-                if !instance.class.hooks().get_attribute
-                    && instance.class.leaves_alone(&site.name, &site.inherited) =>
-            {
-                instance.dict.get()
-            }
+            Self::Instance(instance) if site.reads_plainly.get() == instance.class.version() => instance.dict.get(),
             Self::Module(module) => Some(&module.globals),
             _ => None,
         }
@@ -108,6 +104,9 @@ impl Vm {
         match object {
             Value::Instance(instance) => {
                 let found = instance.class.lookup_named(&site.name, &site.inherited);
+                if !found.may_be_descriptor() && !instance.class.hooks().get_attribute {
+                    site.reads_plainly.set(instance.class.version());
+                }
                 let direct = !instance.class.hooks().intercepts_reads && !matches!(found, Value::Instance(_));
                 match found.downcast::<Descriptor>() {
                     Some(property) if direct && property.is_data() => {
@@ -131,11 +130,20 @@ impl Vm {
 
     /// Sets an attribute that is not known to be a plain one, and lets the instruction find out whether it is.
     #[inline(never)]
-    pub(super) fn set_attr_at(&mut self, object: &Value, site: &NameSite, value: Value) -> Result<()> {
-        if let Value::Instance(instance) = object {
-            instance.class.lookup_named(&site.name, &site.inherited);
+    pub(super) fn set_attr_at(&mut self, object: &Value, site: &NameSite, value: &Value) -> Result<()> {
+        if let Value::Instance(instance) = object
+            && let class = &instance.class
+            && !class.hooks().set_attribute
+            && class.allows(&site.name)
+            && !matches!(instance.payload, Value::Object(_))
+            && !class.lookup_named(&site.name, &site.inherited).may_be_descriptor()
+        {
+            site.writes_plainly.set(class.version());
+            cycles::note_store(object, value);
+            instance.attributes().set_named(&site.name, &site.own, value);
+            return Ok(());
         }
-        self.set_attr(object, &site.name, value)
+        self.set_attr(object, &site.name, value.clone())
     }
 
     /// Replaces `[callee, object]` with what `object.name(...)` calls, and with nothing if it takes no receiver.

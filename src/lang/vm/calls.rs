@@ -14,6 +14,8 @@ use crate::lang::{Closure, Error, Result, Str, Value};
 
 /// More spare sets of registers than this are the remains of a deep recursion.
 const MAX_SPARE: usize = 256;
+/// How many registers a new block has beyond those of its first function.
+const ROOM_FOR_CALLEES: usize = 128;
 
 impl Vm {
     pub fn call(&mut self, callee: &Value, args: &[Value]) -> Result<Value> {
@@ -82,17 +84,11 @@ impl Vm {
         }
     }
 
-    /// Calls the first of a run of registers with the rest, which a script's function takes without copying.
-    /// The result is left in `self.result`.
+    /// Calls the first of a run of registers with the rest, and leaves the result in `self.result`.
     #[inline(never)]
     pub(super) fn call_run(&mut self, run: &mut [Value], method: bool) -> Result<()> {
         let (callee, args) = split_run(run, method);
         let outcome = match callee {
-            Value::Function(closure) if closure.unit.direct_arity == Some(args.len()) => {
-                let mut registers = self.registers_for(closure);
-                registers.iter_mut().zip(args).for_each(|(register, arg)| register.assign(arg.take()));
-                self.start(closure, registers)
-            }
             Value::Builtin(builtin) => self.keep(|vm| vm.call_builtin(builtin, args, &[])),
             _ => self.keep(|vm| vm.call_with(callee, args, &[])),
         };
@@ -128,11 +124,9 @@ impl Vm {
         keywords: &[(Str, Value)],
     ) -> Result<Value> {
         let mut registers = self.registers_for(closure);
-        let (parameters, defaults) = (&closure.unit.parameters, closure.defaults.borrow());
+        let parameters = &closure.unit.parameters;
         let given = usize::from(this.is_some()) + args.len();
-        // Defaults belong to the last parameters, so if the first one left out has a default, they all do.
-        let fits = |arity| given == arity || given < arity && defaults.get(given).is_some_and(Value::is_bound);
-        if keywords.is_empty() && closure.unit.direct_arity.is_some_and(fits) {
+        if keywords.is_empty() && closure.takes_just(given) {
             this.into_iter().for_each(|this| registers[0].assign(this.clone()));
             registers[given - args.len()..]
                 .iter_mut()
@@ -141,7 +135,13 @@ impl Vm {
         } else {
             let all = this.map(|this| prepend(this, args));
             let args = all.as_deref().unwrap_or(args);
-            let extra = parameters.bind(&|| closure.qualified_name(), &defaults, args, keywords, &mut registers)?;
+            let extra = parameters.bind(
+                &|| closure.qualified_name(),
+                &closure.defaults.borrow(),
+                args,
+                keywords,
+                &mut registers,
+            )?;
             let rest = parameters.takes_rest.then(|| Value::tuple(args.iter().skip(parameters.positional).cloned()));
             let variadic = rest.into_iter().chain(parameters.takes_keywords.then(|| Value::record(extra)));
             registers[parameters.names.len()..]
@@ -149,12 +149,7 @@ impl Vm {
                 .zip(variadic)
                 .for_each(|(register, value)| register.assign(value));
         }
-        for (register, default) in
-            registers.iter_mut().zip(defaults.iter()).filter(|(register, _)| !register.is_bound())
-        {
-            register.assign(default.clone());
-        }
-        drop(defaults);
+        closure.fill_defaults(&mut registers);
         self.start(closure, registers)?;
         Ok(self.result.take())
     }
@@ -166,7 +161,7 @@ impl Vm {
         // A generator keeps its registers, so it gets no more than it needs.
         match if unit.is_generator { None } else { self.spare_registers.pop() } {
             Some(spare) if spare.len() >= unit.registers => spare,
-            _ => new_registers(unit.registers),
+            _ => new_registers(unit.registers + if unit.is_generator { 0 } else { ROOM_FOR_CALLEES }),
         }
     }
 

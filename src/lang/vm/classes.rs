@@ -144,10 +144,7 @@ impl Vm {
         let actual = made.class();
         if actual.is_subclass(class) {
             let init = actual.lookup_named(&self.constructor_names[1], &actual.constructor_hints[1]);
-            let result = self.call_special_with(&init, &made, args, keywords)?;
-            if !result.is_none() {
-                return Err(Error::type_error(format!("__init__() should return None, not '{}'", result.type_name())));
-            }
+            check_init_result(&self.call_special_with(&init, &made, args, keywords)?)?;
         }
         Ok(made)
     }
@@ -206,6 +203,14 @@ impl Vm {
             }
         }
         Ok(false)
+    }
+}
+
+pub(super) fn check_init_result(result: &Value) -> Result<()> {
+    if result.is_none() {
+        Ok(())
+    } else {
+        Err(Error::type_error(format!("__init__() should return None, not '{}'", result.type_name())))
     }
 }
 

@@ -1,35 +1,42 @@
 //! Raising, unwinding and catching.
 
 use super::Vm;
+use super::stack::{Activation, Exit};
 use crate::lang::builtins::exception::ExceptionState;
-use crate::lang::{Closure, Error, Result, Value, exc};
+use crate::lang::{Error, Result, Value, exc};
 
 impl Vm {
-    /// Runs a function's handlers until it gets by without raising, or has none left.
+    /// Runs handlers until one gets by without raising, or the function that Rust code called has none left.
     #[cold]
-    pub(super) fn unwind(
-        &mut self,
-        closure: &Closure,
-        registers: &mut [Value],
-        handled_by_callers: usize,
-        mut error: Error,
-    ) -> Result<()> {
+    #[inline(never)]
+    pub(super) fn unwind(&mut self, end: *mut Value, mut error: Error) -> Result<()> {
         loop {
+            // SAFETY: the dispatch loop has stopped, and the frame is given up before it runs again.
+            let (&Activation { ref closure, handled, exit, .. }, mut frame) = unsafe { self.running() };
+            let pc = frame.unit.position(self.instruction);
+            let handler = frame.unit.code.handler_at(pc);
             if !std::mem::take(&mut error.0.frame_recorded) {
-                error.0.notes.traceback.push((closure.unit.clone(), self.pc as u32));
+                error.0.notes.traceback.push((closure.unit.clone(), pc as u32));
             }
             if !std::mem::replace(&mut error.0.chained, true)
                 && let Some(context) = self.handled.last()
             {
                 ExceptionState::chain(&error.exception(), context);
             }
-            let handler = closure.unit.code.handler_at(self.pc);
-            self.handled.truncate(handled_by_callers + handler.map_or(0, |handler| usize::from(handler.handling)));
-            let Some(handler) = handler else { return Err(error) };
+            self.handled.truncate(handled + handler.map_or(0, |handler| usize::from(handler.handling)));
+            let Some(handler) = handler else {
+                match exit {
+                    Exit::Native => return Err(error),
+                    Exit::Instance => drop(self.constructing.pop()),
+                    Exit::Register => {}
+                }
+                self.leave(frame);
+                continue;
+            };
             // Every temporary above the exception's belongs to the work that was cut short.
-            super::frame::clear(&mut registers[usize::from(handler.exception)..closure.unit.code.registers]);
-            registers[usize::from(handler.exception)] = error.into_exception();
-            match self.interpret(closure, registers, handler.target as usize) {
+            super::frame::clear(frame.rest(handler.exception));
+            frame.set(handler.exception, error.into_exception());
+            match self.interpret(frame.instruction(handler.target), end) {
                 Err(next) => error = next,
                 done => return done,
             }

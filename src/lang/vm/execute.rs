@@ -1,45 +1,13 @@
 //! The dispatch loop, with the common cases of the common instructions. The rest are in `instructions`.
 
-use std::rc::Rc;
-
+use super::Vm;
 use super::frame::{Frame, clear};
-use super::{Vm, position_in};
+use super::stack::Exit;
 use crate::lang::compile::{Op, Reg, Src};
-use crate::lang::value::{cycles, release};
-use crate::lang::{BinaryOp, Closure, CompareOp, Error, List, Result, Value, check_interrupt, number};
+use crate::lang::value::release;
+use crate::lang::{BinaryOp, CompareOp, Result, Value, check_interrupt, number};
 
 impl Vm {
-    /// Runs a function from `pc` until it returns or yields, which leaves a value in `self.result`, or raises.
-    /// `thrown` is raised at the instruction before `pc`. The callers are handling the first `handled` exceptions.
-    #[inline(always)]
-    pub(super) fn execute(
-        &mut self,
-        closure: &Closure,
-        registers: &mut [Value],
-        pc: &mut usize,
-        thrown: Option<Error>,
-        handled: usize,
-    ) -> Result<()> {
-        let stack_is_low = self.descend()?;
-        let caller = self.pc;
-        self.calls.push((closure.unit.clone(), caller));
-        let mut outcome = match thrown {
-            None if stack_is_low => self.on_new_stack(|vm| vm.interpret(closure, registers, *pc)),
-            None => self.interpret(closure, registers, *pc),
-            Some(error) => {
-                self.pc = *pc - 1;
-                Err(error)
-            }
-        };
-        if let Err(error) = outcome {
-            outcome = self.with_room(|vm| vm.unwind(closure, registers, handled, error));
-        }
-        *pc = self.pc + 1;
-        self.calls.pop();
-        (self.pc, self.depth) = (caller, self.depth - 1);
-        outcome
-    }
-
     #[inline(always)]
     fn poll(&mut self) -> Result<()> {
         if release::chores_due() {
@@ -48,21 +16,25 @@ impl Vm {
         check_interrupt()
     }
 
+    /// Runs the function on top of the stack, and those that share its block, until one raises or a native caller's returns.
     #[inline(never)]
-    pub(super) fn interpret(&mut self, closure: &Closure, registers: &mut [Value], mut pc: usize) -> Result<()> {
-        let mut frame = Frame::new(closure, registers);
-        loop {
-            self.pc = pc;
-            let op = frame.op(pc);
-            pc += 1;
-            let mut jump_if = |taken: bool, target: u32| {
-                if taken {
-                    // Keeps this a branch that can be predicted, where the compiler would make the next dispatch wait for it.
-                    std::hint::black_box(());
-                    pc = target as usize;
+    pub(super) fn interpret(&mut self, mut next: *const Op, end: *mut Value) -> Result<()> {
+        // SAFETY: here and below, the frame is made anew whenever the running function changes.
+        let mut frame = unsafe { self.running().1 };
+        macro_rules! jump_if {
+            ($taken:expr, $target:expr) => {
+                if $taken {
+                    next = frame.instruction($target);
                 }
             };
-            match *op {
+        }
+        loop {
+            self.instruction = next;
+            debug_assert!(frame.unit.ops.as_ptr_range().contains(&next));
+            // SAFETY: jumps stay within the code, and its last instruction is a return.
+            let current = unsafe { &*next };
+            next = next.wrapping_add(1);
+            match *current {
                 Op::Move { dst, src } => {
                     let value = frame.take(src);
                     frame.set(dst, value);
@@ -75,111 +47,54 @@ impl Vm {
                         frame.set(dst, value.clone());
                         continue;
                     }
-                    frame.set(dst, self.load_global(frame.unit, frame.name(name))?);
+                    self.step(frame.reborrow(), current)?;
                 }
-                Op::StoreGlobal { src, name } => {
-                    let site = frame.name(name);
-                    frame.unit.globals.set_named(&site.name, &site.own, frame.take(src));
-                }
-                Op::LoadShared { dst, shared } => {
+                Op::LoadShared { dst, shared } if frame.variable(shared).value.borrow().is_bound() => {
                     let value = frame.variable(shared).value.borrow().clone();
-                    if !value.is_bound() {
-                        return Err(frame.reborrow().unbound(shared));
-                    }
                     frame.set(dst, value);
                 }
-                Op::StoreShared { src, shared } => {
-                    let (value, variable) = (frame.take(src), frame.variable(shared));
-                    if value.is_container() {
-                        cycles::suspect(&Value::Variable(variable.clone()));
-                    }
-                    variable.value.borrow_mut().assign(value);
-                }
 
-                Op::Add { dst, a, b, in_place } => self.arithmetic(&mut frame, BinaryOp::Add, dst, a, b, in_place)?,
-                Op::Sub { dst, a, b, in_place } => self.arithmetic(&mut frame, BinaryOp::Sub, dst, a, b, in_place)?,
-                Op::Mul { dst, a, b, in_place } => self.arithmetic(&mut frame, BinaryOp::Mul, dst, a, b, in_place)?,
-                Op::Binary { op, dst, a, b, in_place } => self.arithmetic(&mut frame, op, dst, a, b, in_place)?,
-                Op::Not { dst, src } => frame.set(dst, Value::Bool(!self.truth(frame.get(src))?)),
+                Op::Add { dst, a, b, .. } => self.arithmetic(&mut frame, current, BinaryOp::Add, dst, a, b)?,
+                Op::Sub { dst, a, b, .. } => self.arithmetic(&mut frame, current, BinaryOp::Sub, dst, a, b)?,
+                Op::Mul { dst, a, b, .. } => self.arithmetic(&mut frame, current, BinaryOp::Mul, dst, a, b)?,
+                Op::Binary { op, dst, a, b, .. } => self.arithmetic(&mut frame, current, op, dst, a, b)?,
+                Op::Not { dst, src } => frame.set(dst, Value::flag(!self.truth(frame.get(src))?)),
                 Op::Compare { op, dst, a, b } => match quick_compare(op, frame.get(a), frame.get(b)) {
-                    Some(holds) => frame.set(dst, Value::Bool(holds)),
-                    None => frame.set(dst, self.compare(op, frame.get(a), frame.get(b))?),
+                    Some(holds) => frame.set(dst, Value::flag(holds)),
+                    None => self.step(frame.reborrow(), current)?,
                 },
-                Op::Is { dst, a, b, negated } => frame.set(dst, Value::Bool(frame.get(a).is(frame.get(b)) != negated)),
+                Op::Is { dst, a, b, negated } => frame.set(dst, Value::flag(frame.get(a).is(frame.get(b)) != negated)),
                 Op::In { dst, item, container, negated } => {
-                    frame.set(dst, Value::Bool(self.contains(frame.get(container), frame.get(item))? != negated));
+                    frame.set(dst, Value::flag(self.contains(frame.get(container), frame.get(item))? != negated));
                 }
 
-                Op::Jump { target } => jump_if(true, target),
+                Op::Jump { target } => next = frame.instruction(target),
                 Op::Loop { target } => {
                     self.poll()?;
-                    jump_if(true, target);
+                    next = frame.instruction(target);
                 }
-                Op::JumpIf { src, when, target } => jump_if(self.truth(frame.get(src))? == when, target),
+                Op::JumpIf { src, when, target } => jump_if!(self.truth(frame.get(src))? == when, target),
                 Op::JumpIfCompare { op, a, b, when, target } => {
-                    jump_if(self.test(op, frame.get(a), frame.get(b))? == when, target);
+                    jump_if!(self.test(op, frame.get(a), frame.get(b))? == when, target);
                 }
-                Op::JumpIfIs { a, b, when, target } => jump_if(frame.get(a).is(frame.get(b)) == when, target),
-                Op::JumpIfUnbound { reg, target } => jump_if(!frame.register(reg).is_bound(), target),
+                Op::JumpIfIs { a, b, when, target } => jump_if!(frame.get(a).is(frame.get(b)) == when, target),
+                Op::JumpIfUnbound { reg, target } => jump_if!(!frame.register(reg).is_bound(), target),
                 Op::JumpIfNotCaught { exception, class, target } => {
-                    jump_if(!super::exceptions::catches(frame.get(class), frame.register(exception))?, target);
+                    jump_if!(!super::exceptions::catches(frame.get(class), frame.register(exception))?, target);
                 }
                 Op::Next { state, dst, target } => {
                     self.poll()?;
-                    jump_if(self.advance(&mut frame, state, dst)?, target);
+                    jump_if!(self.advance(&mut frame, state, dst)?, target);
                 }
                 Op::NextPair { state, first, second, target } => {
                     self.poll()?;
-                    jump_if(self.advance_pair(frame.reborrow(), state, first, second)?, target);
+                    jump_if!(self.advance_pair(frame.reborrow(), state, first, second)?, target);
                 }
 
-                Op::GetAttr { dst, object, name } => {
-                    let known = frame.get(object).peek_attr(frame.name(name));
-                    if let Some(found) = &known {
-                        let value = Value::clone(found);
-                        drop(known);
-                        frame.set(dst, value);
-                    } else {
-                        drop(known);
-                        frame.set(dst, self.get_attr_at(frame.get(object), frame.name(name))?);
-                    }
-                }
-                Op::SetAttr { object, src, name } => match (frame.get(object), frame.name(name)) {
-                    (owner @ Value::Instance(instance), site) if instance.stores_directly(site) => {
-                        cycles::note_store(owner, frame.get(src));
-                        instance.attributes().set_named(&site.name, &site.own, frame.get(src).clone());
-                        frame.finish_with(src);
-                    }
-                    (owner, site) => {
-                        self.set_attr_at(owner, site, frame.get(src).clone())?;
-                        frame.finish_with(src);
-                    }
-                },
-                Op::GetItem { dst, object, key } => {
-                    if let (Value::List(list), &Value::Int(index)) = (frame.get(object), frame.get(key))
-                        && let Some(at) = position_in(index, list.len())
-                    {
-                        let item = list.borrow()[at].clone();
-                        frame.set(dst, item);
-                    } else {
-                        frame.set(dst, self.get_item(frame.get(object), frame.get(key))?);
-                    }
-                }
-                Op::GetSlice { dst, object, start, stop } => {
-                    frame.set(dst, self.get_slice(frame.get(object), frame.get(start), frame.get(stop))?);
-                }
-                Op::SetItem { object, key, src } => {
-                    if let (owner @ Value::List(list), &Value::Int(index)) = (frame.get(object), frame.get(key))
-                        && let Some(at) = position_in(index, list.len())
-                    {
-                        cycles::note_store(owner, frame.get(src));
-                        list.borrow_mut()[at].assign(frame.get(src).clone());
-                    } else {
-                        self.set_item(frame.get(object), frame.get(key), frame.get(src).clone())?;
-                    }
-                    frame.finish_with(src);
-                }
-
+                Op::GetAttr { dst, object, name } => self.get_attr_into(frame.reborrow(), dst, object, name)?,
+                Op::SetAttr { object, src, name } => self.set_attr_from(frame.reborrow(), object, src, name)?,
+                Op::GetItem { dst, object, key } => self.get_item_into(frame.reborrow(), dst, object, key)?,
+                Op::SetItem { object, key, src } => self.set_item_from(frame.reborrow(), object, key, src)?,
                 Op::LoadMethod { base, object, name } => {
                     let (object, site) = (frame.take(object), frame.name(name));
                     frame.set(base + 1, object);
@@ -187,50 +102,57 @@ impl Vm {
                 }
                 Op::Call { dst, base, count, method } => {
                     self.poll()?;
-                    self.call_run(frame.run(base, count), method)?;
+                    if self.enter(&mut frame, end, [dst, base, count], method)? {
+                        next = frame.instruction(0);
+                    } else {
+                        self.call_run(frame.run(base, count), method)?;
+                        frame.set(dst, self.result.take());
+                    }
+                }
+                Op::Return { src } => {
+                    // SAFETY: as above.
+                    let (exit, dst) = unsafe { (self.running().0.exit, self.running().0.dst) };
+                    self.result.assign(if src.is_constant() {
+                        frame.get(src).clone()
+                    } else {
+                        frame.register_mut(src.index()).take()
+                    });
+                    if exit == Exit::Native {
+                        return Ok(());
+                    }
+                    self.leave(frame);
+                    if exit == Exit::Instance {
+                        self.finish_construction()?;
+                    }
+                    // SAFETY: as above.
+                    (frame, next) = (unsafe { self.running().1 }, self.instruction.wrapping_add(1));
                     frame.set(dst, self.result.take());
                 }
-                Op::Return { src } | Op::Yield { src, .. } | Op::YieldFrom { src, .. } => {
+                Op::Yield { src, .. } | Op::YieldFrom { src, .. } => {
                     self.result.assign(frame.take(src));
                     return Ok(());
                 }
 
-                Op::BuildTuple { dst, base, count } => {
-                    let tuple = Value::tuple(frame.drain(base, count));
-                    frame.set(dst, tuple);
-                }
-                Op::Unpack { src, base, count, star } => self.unpack(&frame.take(src), frame.run(base, count), star)?,
-                Op::Append { collection, src } => match (frame.take(src), frame.register(collection)) {
-                    (item, Value::Set(set)) => set.add(self, item)?,
-                    (item, list) => list.to::<&Rc<List>>()?.push(item),
-                },
-                _ => self.step(frame.reborrow(), op)?,
+                _ => self.step(frame.reborrow(), current)?,
             }
         }
     }
 
     #[inline(always)]
-    fn arithmetic(&mut self, frame: &mut Frame, op: BinaryOp, dst: Reg, a: Src, b: Src, in_place: bool) -> Result<()> {
-        let (x, y) = match (frame.get(a), frame.get(b)) {
-            (&Value::Int(x), &Value::Int(y)) if op != BinaryOp::Div => {
-                return match number::small_int_binary(op, x, y) {
-                    Some(int) => {
-                        frame.set(dst, Value::Int(int));
-                        Ok(())
-                    }
-                    None => self.operate(frame.reborrow(), op, dst, a, b, in_place),
-                };
+    fn arithmetic(&mut self, frame: &mut Frame, current: &Op, op: BinaryOp, dst: Reg, a: Src, b: Src) -> Result<()> {
+        let (a, b) = (frame.get(a), frame.get(b));
+        if let (&Value::Int(a), &Value::Int(b)) = (a, b) {
+            if let Some(int) = number::small_int_binary(op, a, b) {
+                frame.set(dst, Value::Int(int));
+                return Ok(());
             }
-            (&Value::Float(x), &Value::Float(y)) => (x, y),
-            (&Value::Float(x), &Value::Int(y)) => (x, y as f64),
-            (&Value::Int(x), &Value::Float(y)) => (x as f64, y),
-            _ => return self.operate(frame.reborrow(), op, dst, a, b, in_place),
-        };
-        match number::quick_float_binary(op, x, y) {
-            Some(float) => frame.set(dst, Value::Float(float)),
-            None => self.operate(frame.reborrow(), op, dst, a, b, in_place)?,
+        } else if let (Some(a), Some(b)) = (machine_number(a), machine_number(b))
+            && let Some(float) = number::quick_float_binary(op, a, b)
+        {
+            frame.set(dst, Value::Float(float));
+            return Ok(());
         }
-        Ok(())
+        self.step(frame.reborrow(), current)
     }
 
     /// The truth of a comparison.
@@ -238,8 +160,13 @@ impl Vm {
     pub(in crate::lang) fn test(&mut self, op: CompareOp, a: &Value, b: &Value) -> Result<bool> {
         match quick_compare(op, a, b) {
             Some(holds) => Ok(holds),
-            None => self.compare(op, a, b).and_then(|result| self.truth(&result)),
+            None => self.test_otherwise(op, a, b),
         }
+    }
+
+    #[inline(never)]
+    fn test_otherwise(&mut self, op: CompareOp, a: &Value, b: &Value) -> Result<bool> {
+        self.compare(op, a, b).and_then(|result| self.truth(&result))
     }
 
     /// Puts the next item of a `for` loop in `dst`. Returns whether there was one.
@@ -297,9 +224,20 @@ impl Vm {
 }
 
 #[inline(always)]
+fn machine_number(value: &Value) -> Option<f64> {
+    match *value {
+        Value::Float(float) => Some(float),
+        Value::Int(int) => Some(int as f64),
+        _ => None,
+    }
+}
+
+#[inline(always)]
 fn quick_compare(op: CompareOp, a: &Value, b: &Value) -> Option<bool> {
+    if let (Value::Int(a), Value::Int(b)) = (a, b) {
+        return Some(op.holds(a.cmp(b)));
+    }
     match (a, b) {
-        (Value::Int(a), Value::Int(b)) => Some(op.holds(a.cmp(b))),
         (Value::Float(a), Value::Float(b)) => Some(op.holds_partially(a.partial_cmp(b))),
         (Value::Str(a), Value::Str(b)) if op.is_equality() => Some((a == b) == (op == CompareOp::Eq)),
         _ => None,

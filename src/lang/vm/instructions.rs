@@ -5,13 +5,48 @@ use std::rc::Rc;
 use super::Vm;
 use super::frame::{Frame, clear};
 use crate::lang::compile::{Op, Reg, Shared, Src};
-use crate::lang::value::Variable;
-use crate::lang::{BinaryOp, Closure, Dict, Error, List, Result, Set, Slice, Str, Value, check_size, exc};
+use crate::lang::value::{Variable, cycles};
+use crate::lang::{
+    BinaryOp, Closure, Dict, Error, List, Result, Set, Slice, Str, Tuple, Value, check_size, exc, number,
+};
 
 impl Vm {
     #[inline(never)]
     pub(super) fn step(&mut self, mut frame: Frame, op: &Op) -> Result<()> {
         let (dst, value) = match *op {
+            Op::Add { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Add, dst, a, b, in_place),
+            Op::Sub { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Sub, dst, a, b, in_place),
+            Op::Mul { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Mul, dst, a, b, in_place),
+            Op::Binary { op, dst, a, b, in_place } => return self.operate(frame, op, dst, a, b, in_place),
+            Op::Compare { op, dst, a, b } => (dst, self.compare(op, frame.get(a), frame.get(b))?),
+            Op::LoadGlobal { dst, name } => (dst, self.load_global(frame.unit, frame.name(name))?),
+            Op::StoreGlobal { src, name } => {
+                let site = frame.name(name);
+                frame.unit.globals.set_named(&site.name, &site.own, frame.get(src));
+                frame.finish_with(src);
+                return Ok(());
+            }
+            Op::StoreShared { src, shared } => {
+                if frame.get(src).is_container() {
+                    cycles::suspect(&Value::Variable(frame.variable(shared).clone()));
+                }
+                let value = frame.take(src);
+                frame.variable(shared).value.borrow_mut().assign(value);
+                return Ok(());
+            }
+            Op::GetSlice { dst, object, start, stop } => {
+                (dst, self.get_slice(frame.get(object), frame.get(start), frame.get(stop))?)
+            }
+            Op::BuildTuple { dst, base, count } => (dst, Value::Tuple(Tuple::take_from(frame.run(base, count)))),
+            Op::Unpack { src, base, count, star } => {
+                return self.unpack(&frame.take(src), frame.run(base, count), star);
+            }
+            Op::Append { collection, src } => {
+                return match (frame.take(src), frame.register(collection)) {
+                    (item, Value::Set(set)) => set.add(self, item),
+                    (item, list) => list.to::<&Rc<List>>().map(|list| list.push(item)),
+                };
+            }
             Op::Unary { op, dst, src } => (dst, self.unary(op, frame.get(src))?),
             Op::GetIter { dst, src } => (dst, self.iter(&frame.take(src))?),
             Op::StartLoop { state, src } => {
@@ -28,7 +63,9 @@ impl Vm {
                 let (callee, args, keywords) = take_spread(&mut frame, base)?;
                 (dst, self.call_with(&callee, &args, &keywords)?)
             }
-            Op::BuildList { dst, base, count } => (dst, Value::list(frame.drain(base, count).collect())),
+            Op::BuildList { dst, base, count } => {
+                (dst, Value::list(frame.run(base, count).iter_mut().map(Value::take).collect()))
+            }
             Op::BuildSlice { dst, base } => {
                 let [start, stop, step] = [0, 1, 2].map(|part| frame.register_mut(base + part).take());
                 (dst, Value::Slice(Rc::new(Slice { start, stop, step })))
@@ -60,6 +97,7 @@ impl Vm {
     #[inline(never)]
     fn rare_step(&mut self, mut frame: Frame, op: &Op) -> Result<()> {
         match *op {
+            Op::LoadShared { shared, .. } => return Err(frame.unbound(shared)),
             Op::CheckBound { reg } => return Err(frame.unbound(Shared::Own(reg))),
             Op::DeleteGlobal { name } => self.delete_name(&frame.unit.globals.clone().into(), frame.name(name))?,
             Op::LoadName { dst, name } => frame.set(dst, self.load_name(&frame, frame.name(name))?),
@@ -152,25 +190,21 @@ impl Vm {
     }
 
     /// A binary operator on anything but two machine numbers.
-    #[inline(never)]
-    pub(super) fn operate(
-        &mut self,
-        mut frame: Frame,
-        op: BinaryOp,
-        dst: Reg,
-        a: Src,
-        b: Src,
-        in_place: bool,
-    ) -> Result<()> {
+    fn operate(&mut self, mut frame: Frame, op: BinaryOp, dst: Reg, a: Src, b: Src, in_place: bool) -> Result<()> {
         if let (BinaryOp::Add, Value::Str(head), Value::Str(tail)) = (op, frame.get(a), frame.get(b)) {
             check_size(head.len() + tail.len(), 1)?;
             let tail = tail.clone();
             let mut text = if a.kept() == Src::register(dst) { frame.register_mut(dst).take() } else { frame.take(a) };
-            forget_overwritten(&frame, frame.op(self.pc + 1), dst, &text);
+            forget_overwritten(&frame, &frame.unit.ops[frame.unit.position(self.instruction) + 1], dst, &text);
             if let Value::Str(text) = &mut text {
                 text.append(&tail);
             }
             frame.set(dst, text);
+        } else if number::is_number(frame.get(a))
+            && number::is_number(frame.get(b))
+            && let Some(result) = number::binary(op, frame.get(a), frame.get(b))?
+        {
+            frame.set(dst, result);
         } else {
             let (a, b) = (frame.get(a), frame.get(b));
             frame.set(dst, if in_place { self.in_place(op, a, b)? } else { self.binary(op, a, b)? });
@@ -207,7 +241,7 @@ fn forget_overwritten(frame: &Frame, next: &Op, result: Reg, text: &Value) {
         _ => return,
     };
     if dict.named(&site.name, &site.own).is(text) {
-        dict.set_named(&site.name, &site.own, Value::None);
+        dict.set_named(&site.name, &site.own, &Value::None);
     }
 }
 

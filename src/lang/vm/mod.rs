@@ -1,5 +1,6 @@
 //! The interpreter, and the operations on values that may run a script's code.
 
+mod access;
 mod attributes;
 mod calls;
 mod classes;
@@ -16,6 +17,7 @@ mod iteration;
 mod matching;
 mod operators;
 mod sorting;
+mod stack;
 mod streams;
 mod variables;
 
@@ -39,9 +41,6 @@ use crate::base::{Site, Source};
 
 /// Calls nest no deeper than this, whatever `sys.setrecursionlimit` asks for.
 const MAX_DEPTH: usize = 200_000;
-/// The stack grows on the heap when less than the first is left, by the second.
-const STACK_MARGIN: usize = 1 << 20;
-const STACK_SEGMENT: usize = 32 << 20;
 
 /// One interpreter. It and its values belong to the thread that made it.
 pub struct Vm {
@@ -61,12 +60,15 @@ pub struct Vm {
     sources: HashMap<String, Arc<Source>>,
     streams: streams::Streams,
     state: HashMap<TypeId, Rc<dyn Any>>,
-    /// The running functions, each with the position of its caller.
-    calls: Vec<(Rc<Unit>, usize)>,
-    /// The position of the running instruction.
-    pc: usize,
-    /// Calls and native recursion together.
-    depth: usize,
+    calls: Vec<stack::Activation>,
+    /// The instances whose `__init__` is among the calls.
+    constructing: Vec<Value>,
+    /// The running instruction.
+    instruction: *const compile::Op,
+    /// Levels of recursion in Rust, which count toward the limit as calls do.
+    native_depth: usize,
+    /// Those, and the times that the interpreter has entered itself.
+    stack_levels: usize,
     /// Emptied registers, kept so that a call allocates nothing.
     spare_registers: Vec<Box<[Value]>>,
     /// What a function has just returned or yielded. Passing it here spares a copy at each level on the way out.
@@ -106,8 +108,10 @@ impl Vm {
             streams: streams::Streams::default(),
             state: HashMap::new(),
             calls: Vec::new(),
-            pc: 0,
-            depth: 0,
+            instruction: std::ptr::null(),
+            native_depth: 0,
+            stack_levels: 0,
+            constructing: Vec::new(),
             spare_registers: Vec::new(),
             result: Value::Unbound,
             handled: Vec::new(),
@@ -142,7 +146,7 @@ impl Vm {
     /// Runs a script or one input of the shell in the main module. If it ends with an expression, returns its value.
     pub fn run(&mut self, source: &Arc<Source>) -> Result<Value> {
         // A panic that the host caught may have left these behind.
-        (self.calls, self.depth, self.handled, self.showing) = Default::default();
+        (self.calls, self.constructing, self.native_depth, self.handled, self.showing) = Default::default();
         if cycles::collection_is_cheap() {
             cycles::collect();
         }
@@ -187,16 +191,16 @@ impl Vm {
 
     /// The expression that the user's code is running.
     pub fn site(&self) -> Option<Site> {
-        let mut pc = self.pc;
-        self.calls.iter().rev().find_map(|(unit, caller)| {
-            let at = std::mem::replace(&mut pc, *caller);
-            (!unit.code.hidden).then(|| unit.code.site_at(at))
+        let mut instruction = self.instruction;
+        self.calls.iter().rev().find_map(|call| {
+            let (unit, at) = (&call.closure.unit, std::mem::replace(&mut instruction, call.caller));
+            (!unit.code.hidden).then(|| unit.code.site_at(unit.position(at)))
         })
     }
 
     /// The globals of the running function.
     pub(super) fn globals(&self) -> Rc<Dict> {
-        self.calls.last().map_or(&self.main.globals, |(unit, _)| &unit.globals).clone()
+        self.calls.last().map_or(&self.main.globals, |call| &call.closure.unit.globals).clone()
     }
 
     /// The variables of the function that is calling a built-in by its name.
@@ -221,36 +225,6 @@ impl Vm {
     pub fn state_or_default<T: Any + Default>(&mut self) -> Rc<T> {
         let state = self.state.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(T::default()));
         state.clone().downcast().unwrap_or_default()
-    }
-
-    /// Runs one level of a recursion: too many raise `RecursionError`, and the stack never overflows.
-    #[inline(always)]
-    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let result = if self.descend()? { self.on_new_stack(work) } else { work(self) };
-        self.depth -= 1;
-        result
-    }
-
-    /// Counts one more level. Returns whether it needs a new stack, which is only looked into now and then.
-    #[inline(always)]
-    fn descend(&mut self) -> Result<bool> {
-        if self.depth >= self.recursion_limit.min(MAX_DEPTH) {
-            return Err(Error::new(&exc::RECURSION_ERROR, "maximum recursion depth exceeded"));
-        }
-        self.depth += 1;
-        Ok(self.depth.is_multiple_of(8) && stacker::remaining_stack().is_none_or(|left| left < STACK_MARGIN))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn on_new_stack<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        stacker::grow(STACK_SEGMENT, || work(self))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn with_room<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        stacker::maybe_grow(STACK_MARGIN, STACK_SEGMENT, || work(self))
     }
 
     /// Frees cycles if it is time to, and runs what dropped values left to be run.
