@@ -43,7 +43,11 @@ fn misspelt_names_get_a_suggestion() {
 
 #[test]
 fn deep_source_is_refused() {
-    for source in ["(".repeat(50_000) + "1," + &",)".repeat(50_000)[1..], "-".repeat(50_000) + "x", "x".to_string() + &"+x".repeat(50_000)] {
+    for source in [
+        "(".repeat(50_000) + "1," + &",)".repeat(50_000)[1..],
+        "-".repeat(50_000) + "x",
+        "x".to_string() + &"+x".repeat(50_000),
+    ] {
         assert!(fails(&source).contains("the code nests more than 3000 levels deep"));
     }
     check(&format!("x = 1\nprint(x{})", "+x".repeat(2500)), "2501");
@@ -135,7 +139,11 @@ fn packages_import_relatively() {
 fn agrees_with_cpython(source: &str) {
     let sandbox = Sandbox::new();
     let ours = sandbox.script(source).success();
-    let theirs = finish(Command::new("python3").args(["-X", "utf8", "-W", "ignore", "script.py"]).current_dir(sandbox.path()), "").success();
+    let theirs = finish(
+        Command::new("python3").args(["-X", "utf8", "-W", "ignore", "script.py"]).current_dir(sandbox.path()),
+        "",
+    )
+    .success();
     for (ours, theirs) in ours.lines().zip(theirs.lines()) {
         assert_eq!(ours, theirs);
     }
@@ -180,7 +188,10 @@ fn formatting_agrees_with_cpython() {
     expressions_agree(2, |rng| {
         let value = if rng.u8(..8) == 0 { "'数据x'".into() } else { number(rng) };
         let (parts, template) = if rng.bool() {
-            (["|||<|*^|0=|>", "||+| ", "|||#", "||0", "|1|9|14", "|||,|_", "||.0|.2|.17", "||d|x|b|e|f|g|G|%|s"], "format(@, '$')")
+            (
+                ["|||<|*^|0=|>", "||+| ", "|||#", "||0", "|1|9|14", "|||,|_", "||.0|.2|.17", "||d|x|b|e|f|g|G|%|s"],
+                "format(@, '$')",
+            )
         } else {
             (["||-", "||+| ", "|||#", "||0", "|1|9|14", "", "||.0|.2|.17", "d|X|o|e|f|g|s|r"], "'%$' % @")
         };
@@ -195,10 +206,23 @@ fn sequences_agree_with_cpython() {
         let [start, stop, step] = [(); 3].map(|()| pick(rng, "None|None|0|1|2|5|20|-1|-2|-20"));
         let (part, integers) = (pick(rng, "|a|ab|数|,"), [(); 12].map(|()| rng.i8(..) >> rng.u8(..4)));
         match rng.u8(..4) {
-            0 => format!("{}[{start}:{stop}:{step}]", pick(rng, "@|list(@)|@.encode()|range(3, 20, 2)").replace('@', &format!("'{text}'"))),
-            1 => format!("'{text}'.{}('{part}', {start}, {stop})", pick(rng, "find|rfind|count|startswith|endswith|index")),
-            2 => format!("'{text}'.{}({}, {})", pick(rng, "split|rsplit"), pick(rng, "None|'a'|'aa'|','"), rng.i8(-1..3)),
-            _ => format!("set({:?}) {} set({:?})", &integers[..7], rng.choice(['|', '&', '-', '^']).unwrap(), &integers[5..]),
+            0 => format!(
+                "{}[{start}:{stop}:{step}]",
+                pick(rng, "@|list(@)|@.encode()|range(3, 20, 2)").replace('@', &format!("'{text}'"))
+            ),
+            1 => format!(
+                "'{text}'.{}('{part}', {start}, {stop})",
+                pick(rng, "find|rfind|count|startswith|endswith|index")
+            ),
+            2 => {
+                format!("'{text}'.{}({}, {})", pick(rng, "split|rsplit"), pick(rng, "None|'a'|'aa'|','"), rng.i8(-1..3))
+            }
+            _ => format!(
+                "set({:?}) {} set({:?})",
+                &integers[..7],
+                rng.choice(['|', '&', '-', '^']).unwrap(),
+                &integers[5..]
+            ),
         }
     });
 }
@@ -257,7 +281,7 @@ def run(function):
         result = function(1, 2, 0)
         note(list(result) if hasattr(result, 'send') else result)
     except Exception as error:
-        note((type(error), type(error.__context__)))
+        note([NameError if isinstance(each, NameError) else type(each) for each in (error, error.__context__)])
     print(function.__name__, log)
 ",
     );

@@ -7,6 +7,7 @@ mod errors;
 mod execution;
 mod files;
 mod frames;
+mod language;
 mod reference;
 mod render;
 mod shell;

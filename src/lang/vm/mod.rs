@@ -36,7 +36,7 @@ pub use streams::Stream;
 
 use super::compile::{self, Options};
 use super::value::{Unit, cycles, release};
-use super::{Closure, Dict, Error, List, Module, ModuleDef, Result, Str, Value, builtins, exc, stdlib};
+use super::{Closure, Dict, List, Module, ModuleDef, Result, Str, Value, builtins, stdlib};
 use crate::base::{Site, Source};
 
 /// Calls nest no deeper than this, whatever `sys.setrecursionlimit` asks for.

@@ -149,7 +149,7 @@ impl Vm {
         let given = base + count - first;
         match frame.register(base) {
             Value::Function(closure)
-                if closure.unit.plain_arity == given.into() && has_room(frame, first, closure, end) =>
+                if closure.unit.plain_arity == usize::from(given) && has_room(frame, first, closure, end) =>
             {
                 self.check_depth()?;
                 let Value::Function(closure) = frame.register_mut(base).take() else { return Ok(false) };
