@@ -10,6 +10,8 @@ use crate::lang::{ClassDef, Error, Object, Result, Value, Vm};
 #[derive(Clone, Copy)]
 enum Kind {
     Flag(bool),
+    /// A flag, or `None` to leave the choice to odsh.
+    Choice,
     /// A whole number, or `None`.
     Count(Option<i64>),
     Text,
@@ -25,6 +27,7 @@ const LOCAL: &[(&str, Kind)] = &[
     ("lifecycle", Kind::Count(None)),
     ("default_project", Kind::Text),
     ("df.optimize", Kind::Flag(true)),
+    ("df.compile_functions", Kind::Choice),
     ("df.odps.sort.limit", Kind::Count(None)),
     ("display.max_rows", Kind::Count(Some(60))),
     ("display.precision", Kind::Count(Some(6))),
@@ -80,6 +83,7 @@ impl Options {
         let (fits, expected) = match kind {
             Kind::Flag(_) => (matches!(value, Value::Bool(_)), "True or False"),
             _ if value.is_none() => (true, ""),
+            Kind::Choice => (matches!(value, Value::Bool(_)), "True, False or None"),
             Kind::Count(_) => (matches!(value, Value::Int(0..)), "a whole number that is not negative, or None"),
             Kind::Text => (value.as_str().is_some(), "text or None"),
             Kind::Callable => (value.is_callable(), "a function or None"),

@@ -46,6 +46,11 @@ impl Stop {
         OBEYED.with(|stop| drop(stop.set(self.clone())));
     }
 
+    /// The one that this thread obeys.
+    pub fn obeyed() -> Option<Arc<Self>> {
+        OBEYED.with(|stop| stop.get().cloned())
+    }
+
     pub fn request(&self) {
         if !self.0.swap(true, Relaxed) {
             PENDING.fetch_add(ONE_STOP, Relaxed);

@@ -21,4 +21,4 @@ pub use error::{Error, Result, check_interrupt, check_size};
 pub use host::{Args, ClassDef, FromValue, Function, Help, Method, ModuleDef, Object, Property};
 pub use report::{Report, TraceFrame};
 pub use value::{Class, Closure, Dict, Instance, List, Module, Range, Set, Slice, Str, Tuple, Value};
-pub use vm::{Stream, Vm, release_thread};
+pub use vm::{Stream, Vm, inspect, release_thread};

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use polars::prelude as pl;
 use polars::prelude::IntoColumn;
 
+use super::callee::Callee;
 use super::columns::{Input, Output};
+use super::compile::{Accelerator, States, Work};
 use super::failure::failure;
 use super::keys::{Keys, stack, take};
 use super::program::{Program, confinement};
@@ -21,7 +23,8 @@ pub struct Fold {
     program: Arc<Program>,
     aggregator: Value,
     /// Its `__call__`, bound.
-    entry: Value,
+    entry: Callee,
+    accelerator: Accelerator,
     /// By group, once they are made.
     buffers: Vec<Option<Value>>,
     copy: Option<Thawed>,
@@ -32,7 +35,16 @@ impl Fold {
         let (callee, copy) = program.start(vm)?;
         let entry =
             entry_of(vm, &callee.function).map_err(|error| failure(vm, &program.name, "while starting", error))?;
-        Ok(Self { program: program.clone(), aggregator: callee.function, entry, buffers: Vec::new(), copy })
+        let (entry, accelerator) =
+            (Callee { function: entry, args: Vec::new(), keywords: Vec::new() }, Accelerator::new(program));
+        Ok(Self {
+            program: program.clone(),
+            aggregator: callee.function,
+            entry,
+            accelerator,
+            buffers: Vec::new(),
+            copy,
+        })
     }
 
     /// The value for each row, whose columns are lists of one length.
@@ -56,9 +68,14 @@ impl Fold {
     fn add(&mut self, vm: &mut Vm, columns: &[pl::Column], groups: &[u32], count: usize) -> Result<()> {
         self.buffers.resize(count, None);
         let (inputs, mut arguments) = (inputs_of(&self.program, columns)?, Vec::new());
-        for (row, group) in groups.iter().enumerate() {
+        let mut row = 0;
+        while row < groups.len() {
+            let work = Work { inputs: &inputs, outputs: &mut [], states: States::Buffers(&self.buffers, groups) };
+            row = self.accelerator.run(vm, &self.entry, work, row..groups.len());
+            let Some(group) = groups.get(row) else { break };
             let added = self.add_row(vm, &inputs, row, *group as usize, &mut arguments);
             added.map_err(|error| failure_on_row(vm, &self.program, &inputs, row, error))?;
+            row += 1;
         }
         Ok(())
     }
@@ -79,7 +96,7 @@ impl Fold {
         for input in inputs {
             arguments.push(input.value(vm, row)?);
         }
-        vm.call(&self.entry, arguments).map(drop)
+        vm.call(&self.entry.function, arguments).map(drop)
     }
 
     #[inline]

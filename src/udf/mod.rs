@@ -6,6 +6,7 @@
 mod callee;
 mod caller;
 mod columns;
+mod compile;
 mod failure;
 mod fold;
 mod keys;
@@ -18,6 +19,7 @@ mod runner;
 mod shuffle;
 mod stages;
 pub mod values;
+mod verdict;
 mod workers;
 
 use std::sync::Arc;

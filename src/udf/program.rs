@@ -19,6 +19,8 @@ pub struct Program {
     pub resources: Vec<Resource>,
     /// For each input, whether the function can read it. The others are not given to it.
     pub reads: Vec<bool>,
+    /// Whether to compile it to machine code, unless that is left to whether it pays.
+    pub compile: Option<bool>,
 }
 
 pub enum Body {

@@ -8,6 +8,7 @@ use polars::prelude::IntoColumn;
 
 use super::callee::{Callee, Kind};
 use super::columns::{Input, Output};
+use super::compile::{Accelerator, States, Work};
 use super::failure::{Halt, failure, on_values};
 use super::program::Program;
 use super::row::RowClass;
@@ -45,6 +46,7 @@ pub struct Runner {
     row_class: RowClass,
     key_class: RowClass,
     arguments: Vec<Value>,
+    accelerator: Accelerator,
     _copy: Option<Thawed>,
 }
 
@@ -71,7 +73,8 @@ impl Runner {
         };
         let (entry, row_class, key_class) =
             { prepare }().map_err(|error| failure(vm, &program.name, "while starting", error))?;
-        Ok(Self { program: program.clone(), callee, entry, row_class, key_class, arguments: Vec::new(), _copy: copy })
+        let (program, accelerator) = (program.clone(), Accelerator::new(program));
+        Ok(Self { program, callee, entry, row_class, key_class, arguments: Vec::new(), accelerator, _copy: copy })
     }
 
     /// The value for each row.
@@ -134,7 +137,34 @@ impl Runner {
         units: Range<usize>,
         gathered: &mut Gathered,
     ) -> data::Result<()> {
-        units.into_iter().try_for_each(|unit| self.interpret(vm, inputs, ends, unit, gathered))
+        let mut unit = units.start;
+        while unit < units.end {
+            if self.program.kind != Kind::Reducer {
+                unit = self.accelerate(vm, inputs, States::None, unit..units.end, gathered)?;
+            }
+            if unit < units.end {
+                self.interpret(vm, inputs, ends, unit, gathered)?;
+            }
+            unit += 1;
+        }
+        Ok(())
+    }
+
+    /// Runs rows as machine code, and returns the first that is left for the VM.
+    #[inline]
+    fn accelerate(
+        &mut self,
+        vm: &mut Vm,
+        inputs: &[Input],
+        states: States,
+        rows: Range<usize>,
+        gathered: &mut Gathered,
+    ) -> data::Result<usize> {
+        let row = self.accelerator.run(vm, &self.callee, Work { inputs, outputs: &mut gathered.outputs, states }, rows);
+        if self.program.kind != Kind::Scalar {
+            gathered.pass_on_if_full(vm)?;
+        }
+        Ok(row)
     }
 
     fn interpret(
@@ -174,7 +204,7 @@ impl Runner {
 
     /// Leaves `row` at the one that failed.
     fn reduce(
-        &self,
+        &mut self,
         vm: &mut Vm,
         inputs: &[Input],
         row: &mut usize,
@@ -187,11 +217,15 @@ impl Runner {
             let message = format!("a reducer must return a function of (row, done), not {}", step.type_name());
             return Err(Error::type_error(message).into());
         }
-        let step = entry_of(vm, &step)?;
+        let entry = entry_of(vm, &step)?;
         while *row < end {
             check_interrupt()?;
+            *row = self.accelerate(vm, inputs, States::Step(&step, end - 1), *row..end, gathered)?;
+            if *row == end {
+                break;
+            }
             let arguments = [self.row_class.read(vm, inputs.iter(), *row)?, Value::Bool(*row + 1 == end)];
-            let rows = vm.call(&step, &arguments)?;
+            let rows = vm.call(&entry, &arguments)?;
             gathered.add_rows(vm, &rows)?;
             *row += 1;
         }

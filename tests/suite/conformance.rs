@@ -26,12 +26,12 @@ fn tables() {
 
 #[test]
 fn functions() {
-    check_folder("seeds-functions", equal_to_nine_digits);
+    check_compiled_and_interpreted("seeds-functions");
 }
 
 #[test]
 fn compiled_functions() {
-    check_folder("compiled-functions", equal_to_nine_digits);
+    check_compiled_and_interpreted("compiled-functions");
 }
 
 #[test]
@@ -42,15 +42,26 @@ fn api() {
 /// Says whether a printed line is the expected one.
 type Comparison = fn(&str, &str) -> bool;
 
+fn check_compiled_and_interpreted(folder: &str) {
+    for choice in ["True", "False"] {
+        check_folder_after(&format!("options.df.compile_functions = {choice}"), folder, equal_to_nine_digits);
+    }
+}
+
 fn check_folder(folder: &str, same: Comparison) {
+    check_folder_after("", folder, same);
+}
+
+/// `setting` is a line to run before each case.
+fn check_folder_after(setting: &str, folder: &str, same: Comparison) {
     let mut cases = files_of(&format!("tests/conformance/cases/{folder}"));
     cases.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
     assert!(!cases.is_empty(), "no cases in {folder}");
     let faults: Vec<_> = cases
         .par_iter()
-        .filter_map(|case| Some(format!("{}: {}", case.file_stem()?.display(), fault(case, same)?)))
+        .filter_map(|case| Some(format!("{}: {}", case.file_stem()?.display(), fault(setting, case, same)?)))
         .collect();
-    assert!(faults.is_empty(), "{} of {} cases failed:\n{}", faults.len(), cases.len(), faults.join("\n"));
+    assert!(faults.is_empty(), "{} of {} cases failed: {setting}\n{}", faults.len(), cases.len(), faults.join("\n"));
 }
 
 fn files_of(folder: &str) -> Vec<PathBuf> {
@@ -60,14 +71,14 @@ fn files_of(folder: &str) -> Vec<PathBuf> {
 }
 
 /// Why the case fails, if it does.
-fn fault(case: &Path, same: Comparison) -> Option<String> {
+fn fault(setting: &str, case: &Path, same: Comparison) -> Option<String> {
     let read = |path: &Path| fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let sandbox = Sandbox::new();
     for file in files_of("tests/conformance/data") {
         sandbox.write(Path::new("data").join(file.file_name()?), fs::read(&file).unwrap());
     }
     let name = case.file_name()?.to_str()?;
-    sandbox.write(name, read(&repository("tests/conformance/prelude.py")) + "\n\n" + &read(case));
+    sandbox.write(name, read(&repository("tests/conformance/prelude.py")) + setting + "\n\n" + &read(case));
 
     let outcome = sandbox.odsh(&[sandbox.path().join(name).to_str()?]);
     if outcome.status != Some(0) {

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod cli;
+mod compiled;
 mod conformance;
 mod errors;
 mod execution;

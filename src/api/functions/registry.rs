@@ -10,7 +10,7 @@ use super::declared::{Code, Given, Source};
 use crate::api::entry::StoredResource;
 use crate::api::errors::ERRORS;
 use crate::api::execution::collect;
-use crate::api::session::{notice, warehouse};
+use crate::api::session::{Session, notice, warehouse};
 use crate::engine::scan_partitions;
 use crate::lang::{Error, ModuleDef, Result, Str, Stream, Value, Vm};
 use crate::plan::{Declaration, Plan, UserFunction};
@@ -121,6 +121,7 @@ impl Entry {
             body,
             resources,
             reads: reads.clone(),
+            compile: Session::of(vm).option("df.compile_functions").to()?,
         })
     }
 }
@@ -132,7 +133,10 @@ fn read(vm: &mut Vm, source: &Source, reading: Reading) -> Result<Resource> {
             let resource = stored.load(vm)?;
             match resource.content {
                 _ if resource.kind == ResourceKind::Jar => {
-                    return Err(Error::not_implemented(format!("'{}' is Java, which odsh does not run", resource.name)));
+                    return Err(Error::not_implemented(format!(
+                        "'{}' is Java, which odsh does not run",
+                        resource.name
+                    )));
                 }
                 ResourceContent::File(path) => {
                     return Ok(Resource { name: Some(resource.name), data: ResourceData::File(path) });

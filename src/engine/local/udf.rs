@@ -25,13 +25,14 @@ struct Supply {
 
 impl Run<'_> {
     fn program(&mut self, function: &UserFunction) -> Result<Arc<Program>> {
-        let program = self.options.functions.programs.get(&function.id());
+        let program = self.options.functions.programs.get(&function.id()).cloned();
         let program = program
             .ok_or_else(|| Error::unsupported(format!("the function {} is not available here", function.name())))?;
         if self.is_explaining() {
-            self.note(format_args!("{} runs on every core", function.name()));
+            let verdict = program.verdict(&self.context())?;
+            self.note(format_args!("{} runs on every core, {verdict}", function.name()));
         }
-        Ok(program.clone())
+        Ok(program)
     }
 
     fn context(&self) -> Context {

@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use super::{Module, ModuleDef, Value, exc, stdlib};
 
-static MODULE: ModuleDef = ModuleDef::new("builtins", "The names that every module can use.")
+pub static MODULE: ModuleDef = ModuleDef::new("builtins", "The names that every module can use.")
     .functions(&[functions::FUNCTIONS, introspection::FUNCTIONS, stdlib::BUILTINS])
     .classes(types::NAMED);
 

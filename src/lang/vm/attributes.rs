@@ -61,7 +61,7 @@ impl Value {
 }
 
 impl Class {
-    fn allows(&self, attribute: &str) -> bool {
+    pub(super) fn allows(&self, attribute: &str) -> bool {
         let bare = self.is(&crate::lang::types::OBJECT);
         !bare && self.slots.as_ref().is_none_or(|slots| slots.iter().any(|slot| &**slot == attribute))
     }

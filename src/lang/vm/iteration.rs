@@ -89,6 +89,11 @@ impl Vm {
     }
 
     pub(in crate::lang) fn extend(&mut self, list: &List, items: &Value) -> Result<()> {
+        if matches!(items, Value::Generator(_) | Value::Object(_)) {
+            // What makes the items may look at the list as it grows.
+            return self
+                .for_each(items, |_, item| check_size(list.len() + 1, size_of::<Value>()).map(|()| list.push(item)));
+        }
         let items = self.collect(items)?;
         check_size(list.len() + items.len(), size_of::<Value>())?;
         list.borrow_mut().extend(items);

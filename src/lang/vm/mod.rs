@@ -11,6 +11,7 @@ mod execute;
 mod frame;
 mod generators;
 mod imports;
+pub mod inspect;
 mod instructions;
 mod items;
 mod iteration;
@@ -51,6 +52,8 @@ pub struct Vm {
     /// `sys.modules`.
     pub modules: Rc<Dict>,
     pub recursion_limit: usize,
+    /// While set, running a script's code is an error, so that a built-in can have no effects but its own.
+    pub refuses_scripts: bool,
     main: Rc<Module>,
     builtins: Rc<Module>,
     /// Built-in names that import a module's attribute when first used.
@@ -63,6 +66,7 @@ pub struct Vm {
     calls: Vec<stack::Activation>,
     /// The instances whose `__init__` is among the calls.
     constructing: Vec<Value>,
+    calls_made: u64,
     /// The running instruction.
     instruction: *const compile::Op,
     /// Levels of recursion in Rust, which count toward the limit as calls do.
@@ -100,6 +104,7 @@ impl Vm {
             search_path: List::new(Vec::new()),
             modules,
             recursion_limit: 1000,
+            refuses_scripts: false,
             main,
             builtins,
             lazy_builtins: Vec::new(),
@@ -109,6 +114,7 @@ impl Vm {
             state: HashMap::new(),
             calls: Vec::new(),
             instruction: std::ptr::null(),
+            calls_made: 0,
             native_depth: 0,
             stack_levels: 0,
             constructing: Vec::new(),

@@ -84,6 +84,10 @@ impl Vm {
         handled: usize,
     ) -> Result<()> {
         self.check_depth()?;
+        if self.refuses_scripts {
+            return Err(Error::runtime_error("a script's code cannot run here"));
+        }
+        self.calls_made += 1;
         assert!(block.len() >= closure.unit.registers);
         let (caller, block) = (self.instruction, block.as_mut_ptr_range());
         self.push(Activation {

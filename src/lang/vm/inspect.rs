@@ -1,0 +1,105 @@
+//! What another compiler needs to know of functions, classes and built-ins.
+
+use std::rc::Rc;
+
+use super::Vm;
+use crate::base::Source;
+use crate::lang::builtins::{self, descriptors::Descriptor};
+use crate::lang::compile::Options;
+pub use crate::lang::compile::{Code, Op, Reg, Shared, Src};
+use crate::lang::host::Role;
+pub use crate::lang::value::{Unit, Variable};
+use crate::lang::{Class, Closure, Dict, Instance, Result, Value};
+
+impl Closure {
+    pub fn unit(&self) -> &Rc<Unit> {
+        &self.unit
+    }
+
+    /// The variables that it shares with the function that made it.
+    pub fn variables(&self) -> &[Rc<Variable>] {
+        &self.captured
+    }
+
+    pub fn default(&self, parameter: usize) -> Option<Value> {
+        self.defaults.borrow().get(parameter).cloned()?.bound()
+    }
+}
+
+impl Instance {
+    /// The built-in value that it extends, or unbound.
+    pub fn payload(&self) -> &Value {
+        &self.payload
+    }
+}
+
+/// How a class takes part in reading an attribute of its instances.
+pub enum Member {
+    /// An item of a named tuple.
+    Field(usize),
+    /// The getter.
+    Property(Value),
+    /// These three give way to an instance's own attribute.
+    Method(Value),
+    Static(Value),
+    Plain(Option<Value>),
+    Other,
+}
+
+impl Class {
+    pub fn member(&self, name: &str) -> Member {
+        let Some(found) = self.lookup(name) else { return Member::Plain(None) };
+        match (&found, found.downcast()) {
+            _ if found.takes_receiver() => Member::Method(found),
+            (_, Some(Descriptor::TupleField(position))) => Member::Field(*position),
+            (_, Some(Descriptor::Property([getter, ..]))) => Member::Property(getter.clone()),
+            (_, Some(Descriptor::Static(function))) => Member::Static(function.clone()),
+            (Value::Builtin(_) | Value::Object(_) | Value::Instance(_), _) => Member::Other,
+            _ => Member::Plain(Some(found)),
+        }
+    }
+
+    /// Whether its instances' attributes are read and written in the usual way.
+    pub fn has_plain_attributes(&self) -> bool {
+        !self.hooks().get_attribute && !self.hooks().set_attribute && self.metaclass.is_none()
+    }
+
+    /// Whether `__slots__` lets an instance have this attribute.
+    pub fn has_room_for(&self, attribute: &str) -> bool {
+        self.allows(attribute)
+    }
+}
+
+impl Vm {
+    /// How often native code has started or resumed a script's code. While this stays the same, none has run.
+    pub fn calls_made(&self) -> u64 {
+        self.calls_made
+    }
+
+    /// The module or the class that declares a native function, method or class, and its name there.
+    pub fn declared_name(&self, value: &Value) -> Option<(&'static str, &'static str)> {
+        let builtin = match value {
+            Value::Class(class) => return class.def.map(|def| (def.module, def.name)),
+            Value::Builtin(builtin) => builtin,
+            _ => return None,
+        };
+        let owner = if let Some(class) = builtin.owner {
+            (builtin.role == Role::Method).then_some(class.name)?
+        } else {
+            let mut modules = [&builtins::MODULE].into_iter().chain(self.module_defs.iter().copied());
+            modules.find(|def| def.entries().into_iter().any(|help| std::ptr::eq(help, builtin.member.help())))?.name
+        };
+        Some((owner, builtin.name()))
+    }
+
+    /// What a name means to code with these globals, unless finding out would import something.
+    pub fn resolve(&self, globals: &Dict, name: &str) -> Option<Value> {
+        globals.get_str(name).or_else(|| self.builtins.get(name))
+    }
+
+    /// Runs source that tracebacks leave out, and returns its globals.
+    pub fn run_hidden(&mut self, name: &str, text: &str) -> Result<Rc<Dict>> {
+        let (globals, options) = (Dict::new(), Options { hidden: true, ..Options::default() });
+        self.run_in(&Source::new(name, text), options, globals.clone(), &[]).map(|_| globals)
+    }
+}

@@ -1,0 +1,154 @@
+//! Runs machine code over rows.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+
+use bumpalo::Bump;
+use polars_arrow::array::StaticArray;
+use smallvec::SmallVec;
+
+use super::Subject;
+use super::assumptions::Assumptions;
+use super::machine::Machine;
+use super::runtime::{Bare, Runtime};
+use super::translate::{FIRST_COLUMN, LAST_ROW, STATE, Translation};
+use crate::lang::{Value, Vm};
+use crate::udf::columns::{Input, Output, Values};
+use crate::udf::runner::CHUNK_ROWS;
+
+/// What each row is run against.
+#[derive(Clone, Copy)]
+pub enum States<'a> {
+    None,
+    /// A reducer's step, and the last row of its group.
+    Step(&'a Value, usize),
+    /// An aggregator's buffers, and the position of each row's among them.
+    Buffers(&'a [Option<Value>], &'a [u32]),
+}
+
+impl<'a> States<'a> {
+    #[inline(always)]
+    pub(super) fn of(self, row: usize) -> Option<&'a Value> {
+        match self {
+            Self::None => Some(&Value::None),
+            Self::Step(step, _) => Some(step),
+            Self::Buffers(buffers, groups) => buffers[groups[row] as usize].as_ref(),
+        }
+    }
+}
+
+pub struct Work<'a> {
+    pub inputs: &'a [Input],
+    pub outputs: &'a mut [Output],
+    pub states: States<'a>,
+}
+
+pub struct Compiled {
+    machine: Machine,
+    /// The inputs that the code reads.
+    columns: Vec<usize>,
+    pub assumptions: Assumptions,
+    /// What the code holds the addresses of.
+    _retained: Vec<Box<dyn Any>>,
+    arena: Bump,
+}
+
+/// Why a stretch of rows ended.
+#[derive(PartialEq)]
+pub enum Pause {
+    /// There are no more rows, or the next one has no buffer yet, or the outputs should be passed on.
+    Due,
+    /// Memory should be freed.
+    Full,
+    GaveUp,
+}
+
+impl Compiled {
+    pub fn new(vm: &mut Vm, subject: Subject) -> Option<Self> {
+        let Translation { function, columns, assumptions, retained, .. } = Translation::of(vm, subject).ok()?;
+        let machine = Machine::new(function);
+        debug_assert!(machine.is_ok(), "{:?}", machine.err());
+        Some(Self { machine: machine.ok()?, columns, assumptions, _retained: retained, arena: Bump::new() })
+    }
+
+    /// Runs rows from the start of the range, which it leaves at the first that was not done.
+    /// The assumptions must hold.
+    pub fn run(&mut self, vm: &mut Vm, mut work: Work, stop: &AtomicBool, rows: &mut Range<usize>) -> Pause {
+        let mut room = CHUNK_ROWS.max(rows.len()) * work.outputs.len().max(1);
+        loop {
+            self.arena.reset();
+            match self.stretch(vm, &mut work, stop, rows, &mut room) {
+                Pause::Full => {}
+                pause => return pause,
+            }
+        }
+    }
+
+    /// `room` is how many more fields may be written.
+    fn stretch(
+        &self,
+        vm: &mut Vm,
+        work: &mut Work,
+        stop: &AtomicBool,
+        rows: &mut Range<usize>,
+        room: &mut usize,
+    ) -> Pause {
+        let (states, outputs) = (work.states, &mut *work.outputs);
+        let columns: SmallVec<[_; 8]> = self.columns.iter().map(|&column| &work.inputs[column]).collect();
+        let inputs = self.arena.alloc_slice_fill_copy(FIRST_COLUMN + columns.len(), Bare::None);
+        let mut runtime = Runtime::new(vm, &self.arena, &self.assumptions.globals);
+        for row in rows.clone() {
+            if runtime.is_full() {
+                return Pause::Full;
+            } else if *room == 0 {
+                break;
+            }
+            if !matches!(states, States::None) {
+                let Some(state) = states.of(row) else { break };
+                inputs[STATE] = Bare::of(state);
+                inputs[LAST_ROW] = matches!(states, States::Step(_, last) if last == row).into();
+            }
+            inputs[FIRST_COLUMN..].iter_mut().zip(&columns).for_each(|(input, column)| *input = read(column, row));
+            // SAFETY: the code reads only the inputs that it asked for, checks the tag of every value before it
+            // uses the words, and holds no address that `self` does not keep alive.
+            if !unsafe { (self.machine.entry)(&mut runtime, inputs.as_ptr(), stop) } {
+                return Pause::GaveUp;
+            }
+            runtime.settle();
+            let mut column = 0;
+            for field in &runtime.results {
+                write(&mut outputs[column], *field);
+                column = if column + 1 == outputs.len() { 0 } else { column + 1 };
+            }
+            *room = room.saturating_sub(runtime.results.len());
+            runtime.results.clear();
+            rows.start = row + 1;
+        }
+        Pause::Due
+    }
+}
+
+#[inline(always)]
+fn read(column: &Input, row: usize) -> Bare<'_> {
+    let value = match column {
+        Input::Bool(flags) => flags.get(row).map(Bare::from),
+        Input::Int(numbers) => StaticArray::get(numbers, row).map(Bare::Int),
+        Input::Float(numbers) => StaticArray::get(numbers, row).map(Bare::Float),
+        Input::Text(texts) => StaticArray::get(texts, row).map(Bare::from),
+        Input::Other(..) | Input::Unread => Some(Bare::Failed),
+    };
+    value.unwrap_or(Bare::None)
+}
+
+/// The field is of the column's type, or `None`.
+#[inline(always)]
+fn write(column: &mut Output, field: Bare) {
+    match (&mut column.values, field) {
+        (Values::Bool(values), Bare::Bool(flag)) => values.push(flag != 0),
+        (Values::Int(values), Bare::Int(int)) => values.push(int),
+        (Values::Float(values), Bare::Float(float)) => values.push(float),
+        (Values::Text(texts), Bare::Text(text)) => texts.push(text.as_str()),
+        _ => column.push_null(),
+    }
+}

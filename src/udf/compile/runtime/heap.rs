@@ -1,0 +1,221 @@
+//! Reading and changing the VM's own containers in place, in a way that can be undone.
+//!
+//! Machine code borrows what it reads. That is sound because during a stretch no script runs, and a value that
+//! leaves a container goes into a [`Change`], so every value that was reachable stays alive.
+
+use std::rc::Rc;
+
+use super::{Bare, Lent, Runtime};
+use crate::lang::inspect::Variable;
+use crate::lang::{Dict, Instance, List, Value};
+
+/// What it takes to undo one write.
+pub enum Change<'r> {
+    Item(Lent<'r, List>, usize, Value),
+    Pushed(Lent<'r, List>),
+    Removed(Lent<'r, List>, usize, Value),
+    Reordered(Lent<'r, List>, Vec<Value>),
+    /// The key, and its earlier value or none.
+    Entry(Lent<'r, Dict>, Value, Value),
+    Variable(&'r Variable, Value),
+}
+
+/// The position of an index that may count from the end. It may be out of range.
+#[inline(always)]
+fn position(index: i64, len: usize) -> usize {
+    (if index < 0 { index + len as i64 } else { index }) as usize
+}
+
+/// Roughly how many bytes a new value takes.
+fn size(value: &Value) -> usize {
+    let items = match value {
+        Value::Str(text) => return 64 + text.len(),
+        Value::List(list) => list.len(),
+        Value::Tuple(tuple) => tuple.len(),
+        Value::Dict(dict) => dict.len(),
+        Value::Set(set) => set.len(),
+        _ => 0,
+    };
+    64 + items * 32
+}
+
+impl<'r> Runtime<'r> {
+    /// Borrows a value that something reachable owns.
+    #[inline(always)]
+    fn lend(value: &Value) -> Bare<'r> {
+        // SAFETY: only the lifetime changes. The result points at what the value owns, not at the value, and the
+        // module's comment says why that lasts.
+        unsafe { std::mem::transmute(Bare::of(value)) }
+    }
+
+    #[inline]
+    pub fn keep(&mut self, value: Value) -> Option<Bare<'r>> {
+        let bare = Self::lend(&value);
+        if !matches!(value, Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
+            self.spend(size(&value))?;
+            self.kept.push(value);
+        }
+        Some(bare)
+    }
+
+    /// Boxes a value for a container to own.
+    #[inline(always)]
+    fn stored(&mut self, value: Bare) -> Option<Value> {
+        self.spend(size_of::<Change>() + value.text().map_or(0, str::len))?;
+        value.to_value()
+    }
+
+    /// Makes the row's changes final.
+    #[inline]
+    pub fn settle(&mut self) {
+        self.settled = self.changes.len();
+        if !self.additions.is_empty() {
+            for (set, member) in self.additions.drain(..) {
+                // This cannot fail: the member was looked up in this set before.
+                set.add(self.vm, member).ok();
+            }
+        }
+    }
+
+    /// Takes back the changes of a row that did not finish.
+    pub(super) fn undo(&mut self) {
+        for change in self.changes.drain(self.settled..).rev() {
+            match change {
+                Change::Item(list, at, earlier) => list.borrow_mut()[at] = earlier,
+                Change::Pushed(list) => drop(list.borrow_mut().pop()),
+                Change::Removed(list, at, item) => list.borrow_mut().insert(at, item),
+                Change::Reordered(list, items) => *list.borrow_mut() = items,
+                Change::Entry(dict, key, Value::Unbound) => drop(dict.remove(self.vm, &key)),
+                Change::Entry(dict, key, earlier) => drop(dict.set(self.vm, key, earlier)),
+                Change::Variable(variable, earlier) => *variable.value.borrow_mut() = earlier,
+            }
+        }
+    }
+
+    /// Refuses to look into containers while a set, which any of them might hold, is out of date.
+    #[inline]
+    pub(super) fn check_no_additions(&self, operands: &[Bare]) -> Option<()> {
+        (self.additions.is_empty() || operands.iter().all(|operand| operand.tag() <= super::Tag::Text)).then_some(())
+    }
+
+    #[inline]
+    pub fn len(&self, container: Bare) -> Option<usize> {
+        match container {
+            Bare::List(list) => Some(list.len()),
+            Bare::Tuple(tuple) => Some(tuple.len()),
+            Bare::Dict(dict) => Some(dict.len()),
+            Bare::Set(set) if self.additions.is_empty() => Some(set.len()),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn item(&self, sequence: Bare, index: i64) -> Option<Bare<'r>> {
+        let among = |items: &[Value]| items.get(position(index, items.len())).map_or(Bare::Missing, Self::lend);
+        match sequence {
+            Bare::List(list) => Some(among(&list.borrow())),
+            Bare::Tuple(tuple) => Some(among(&tuple)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn set_item(&mut self, list: Lent<'r, List>, index: i64, item: Bare) -> Option<()> {
+        let (item, mut items) = (self.stored(item)?, list.as_ref().borrow_mut());
+        let at = position(index, items.len());
+        self.changes.push(Change::Item(list, at, std::mem::replace(items.get_mut(at)?, item)));
+        Some(())
+    }
+
+    #[inline]
+    pub fn push(&mut self, list: Lent<'r, List>, item: Bare) -> Option<()> {
+        list.push(self.stored(item)?);
+        self.changes.push(Change::Pushed(list));
+        Some(())
+    }
+
+    pub fn pop(&mut self, list: Lent<'r, List>, index: i64) -> Option<Bare<'r>> {
+        self.spend(size_of::<Change>())?;
+        let at = position(index, list.len());
+        let item = (at < list.len()).then(|| list.borrow_mut().remove(at))?;
+        let bare = Self::lend(&item);
+        self.changes.push(Change::Removed(list, at, item));
+        Some(bare)
+    }
+
+    /// Sorts a list by the keys in another, or by its own items.
+    pub fn sort(&mut self, list: Lent<'r, List>, keys: Bare, reverse: bool) -> Option<()> {
+        self.check_no_additions(&[Bare::List(list)])?;
+        self.spend(list.len() * size_of::<Value>())?;
+        let items = list.to_vec();
+        let sorted = if let Bare::None = keys {
+            let mut sorted = items.clone();
+            self.on_vm(|vm| vm.sort(&mut sorted, None, reverse)).map(|()| sorted)?
+        } else {
+            let (keys, count) = (keys.to_value()?, self.len(keys)?);
+            let mut order: Vec<Value> = (0..count).map(Value::from).collect();
+            self.on_vm(|vm| {
+                vm.get_attr(&keys, "__getitem__").and_then(|key| vm.sort(&mut order, Some(&key), reverse))
+            })?;
+            let sorted = order.iter().map(|at| items.get(at.as_int()? as usize).cloned()).collect::<Option<Vec<_>>>();
+            sorted.filter(|_| count == items.len())?
+        };
+        *list.borrow_mut() = sorted;
+        self.changes.push(Change::Reordered(list, items));
+        Some(())
+    }
+
+    #[inline]
+    pub fn lookup(&mut self, dict: Bare, key: Bare) -> Option<Bare<'r>> {
+        let Bare::Dict(dict) = dict else { return None };
+        let found = match key {
+            Bare::Text(key) => dict.get_str(key.as_str()),
+            _ => key.to_value().and_then(|key| self.on_vm(|vm| dict.get(vm, &key)))?,
+        };
+        Some(found.as_ref().map_or(Bare::Missing, Self::lend))
+    }
+
+    pub fn insert(&mut self, dict: Lent<'r, Dict>, key: Value, value: Bare) -> Option<()> {
+        if self.fixed.iter().any(|fixed| std::ptr::eq(Rc::as_ptr(fixed), dict.as_ref())) {
+            return None;
+        }
+        let value = self.stored(value)?;
+        let earlier = self.on_vm(|vm| dict.get(vm, &key))?.unwrap_or_default();
+        self.on_vm(|vm| dict.set(vm, key.clone(), value))?;
+        self.changes.push(Change::Entry(dict, key, earlier));
+        Some(())
+    }
+
+    /// Adds to a set. One that the row made itself is `fresh`, and needs no undoing.
+    pub fn add(&mut self, set: Bare<'r>, member: Bare, fresh: bool) -> Option<()> {
+        // A set may be looked up in a set, but not added to one.
+        let (Bare::Set(set), false) = (set, matches!(member, Bare::Set(_))) else { return None };
+        let member = self.stored(member).filter(|_| !set.frozen)?;
+        if fresh && self.additions.is_empty() {
+            return self.on_vm(|vm| set.add(vm, member));
+        } else if !self.on_vm(|vm| set.contains(vm, &member))? {
+            self.additions.push((set, member));
+        }
+        Some(())
+    }
+
+    /// An instance's own attribute, or else its class's, which the compiled code keeps alive.
+    #[inline]
+    pub fn attribute(&self, instance: &Instance, name: &str, shared: Option<&Value>) -> Option<Bare<'r>> {
+        instance.attributes().get_str(name).as_ref().or(shared).map(Self::lend)
+    }
+
+    #[inline]
+    pub fn variable(&self, function: Bare, index: usize) -> Option<Bare<'r>> {
+        let Bare::Function(closure) = function else { return None };
+        Some(Self::lend(&closure.variables().get(index)?.value.borrow()))
+    }
+
+    #[inline]
+    pub fn set_variable(&mut self, function: Bare<'r>, index: usize, value: Bare) -> Option<()> {
+        let Bare::Function(closure) = function else { return None };
+        let (variable, value) = (closure.as_ref().variables().get(index)?, self.stored(value)?);
+        self.changes.push(Change::Variable(variable, variable.value.replace(value)));
+        Some(())
+    }
+}

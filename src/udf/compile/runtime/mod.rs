@@ -1,0 +1,184 @@
+//! What machine code calls on while it runs: memory, the VM's own built-ins, and a record of changes to undo.
+
+mod bare;
+mod heap;
+pub mod shortcuts;
+
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use bumpalo::Bump;
+use smallvec::SmallVec;
+
+pub use bare::{Bare, Lent, Tag, Text};
+
+use crate::lang::{self, Dict, Set, Value, Vm};
+
+/// A row that needs more bytes than this goes to the VM, which frees memory as it goes and streams what it yields.
+const ROW_MEMORY: usize = 32 << 20;
+/// After this many bytes, memory is freed before the next row.
+const STRETCH_MEMORY: usize = 128 << 10;
+
+/// Serves one stretch of rows, `'r`. Nothing that machine code has seen is freed until the stretch ends.
+pub struct Runtime<'r> {
+    vm: &'r mut Vm,
+    arena: &'r Bump,
+    /// Module variables that were compiled in as constants, and so must not be written.
+    fixed: &'r [Rc<Dict>],
+    kept: Vec<Value>,
+    changes: Vec<heap::Change<'r>>,
+    /// How many of the changes belong to rows that finished.
+    settled: usize,
+    /// Additions to sets wait for the row to finish, because undoing one could change the order of the set.
+    additions: Vec<(Lent<'r, Set>, Value)>,
+    /// The text that `+=` last made, and how many bytes are free after it.
+    growing: (*mut u8, usize, usize),
+    spent: usize,
+    /// The fields of the rows that the current row has given.
+    pub results: Vec<Bare<'r>>,
+}
+
+impl<'r> Runtime<'r> {
+    pub fn new(vm: &'r mut Vm, arena: &'r Bump, fixed: &'r [Rc<Dict>]) -> Self {
+        vm.refuses_scripts = true;
+        let (kept, changes, additions, results) = Default::default();
+        let growing = (std::ptr::null_mut(), 0, 0);
+        Self { vm, arena, fixed, kept, changes, settled: 0, additions, growing, spent: 0, results }
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.spent > STRETCH_MEMORY
+    }
+
+    #[inline]
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.spent += bytes;
+        (self.spent < ROW_MEMORY).then_some(())
+    }
+
+    /// Counts the bytes that are walked to find a character. The VM finds one at once, so it gets a row that does
+    /// much of this in long text.
+    #[inline]
+    pub fn scan(&mut self, bytes: u64) -> Option<()> {
+        self.spend(usize::try_from(bytes).ok().filter(|bytes| *bytes < ROW_MEMORY)? & !0xFF)
+    }
+
+    /// Does something on the VM, unless it raises or would run a script's code.
+    #[inline]
+    pub fn on_vm<T>(&mut self, work: impl FnOnce(&mut Vm) -> lang::Result<T>) -> Option<T> {
+        work(self.vm).ok()
+    }
+
+    /// Boxes the operands for the VM, and keeps the result.
+    #[inline]
+    pub fn boxed(
+        &mut self,
+        operands: &[Bare],
+        work: impl FnOnce(&mut Vm, &[Value]) -> lang::Result<Value>,
+    ) -> Option<Bare<'r>> {
+        self.check_no_additions(operands)?;
+        let mut values = SmallVec::<[Value; 4]>::new();
+        for operand in operands {
+            values.push(operand.to_value()?);
+        }
+        let result = self.on_vm(|vm| work(vm, &values))?;
+        self.keep(result)
+    }
+
+    /// Takes the fields of one row, if each is of its column's type.
+    #[inline]
+    pub fn give(&mut self, fields: &[Bare<'r>], columns: &[Tag]) -> Option<()> {
+        for (field, column) in fields.iter().zip(columns) {
+            self.results.push(match (*field, column) {
+                (Bare::Int(int), Tag::Float) => Bare::Float(int as f64),
+                (Bare::Text(text), _) if text.as_str().len() > ROW_MEMORY => return None,
+                (field, _) if field.tag() == *column || field.tag() == Tag::None => field,
+                _ => return None,
+            });
+        }
+        (self.results.len() < ROW_MEMORY / size_of::<Bare>()).then_some(())
+    }
+
+    #[inline]
+    pub fn copy(&mut self, text: &str) -> Option<&'r mut str> {
+        self.spend(text.len()).map(|()| self.arena.alloc_str(text))
+    }
+
+    pub fn concatenate(&mut self, parts: &[Bare]) -> Option<Bare<'r>> {
+        let len = parts.iter().map(|part| Some(part.text()?.len())).sum::<Option<usize>>()?;
+        self.spend(len)?;
+        let bytes = self.arena.alloc_slice_fill_copy(len, 0);
+        let mut rest = &mut *bytes;
+        for part in parts {
+            let part = part.text()?.as_bytes();
+            rest.split_off_mut(..part.len())?.copy_from_slice(part);
+        }
+        // SAFETY: the bytes are whole strings, end to end.
+        Some(unsafe { str::from_utf8_unchecked(bytes) }.into())
+    }
+
+    /// `head + tail`, leaving room so that adding to the result again need not copy it.
+    #[inline]
+    pub fn append(&mut self, head: &'r str, tail: &'r str) -> Option<Bare<'r>> {
+        if head.is_empty() || tail.is_empty() {
+            return Some(if head.is_empty() { tail } else { head }.into());
+        }
+        let (mut start, len, mut free) = self.growing;
+        let joined = head.len() + tail.len();
+        let moves = (head.as_ptr(), head.len()) != (start.cast_const(), len) || free < tail.len();
+        if moves {
+            let capacity = joined * 2 + 16;
+            self.spend(capacity)?;
+            start = self.arena.alloc_layout(std::alloc::Layout::array::<u8>(capacity).ok()?).as_ptr();
+            free = capacity - head.len();
+        }
+        self.growing = (start, joined, free - tail.len());
+        // SAFETY: the arena has room for both at `start`, and no text covers the bytes that are written.
+        unsafe {
+            if moves {
+                start.copy_from_nonoverlapping(head.as_ptr(), head.len());
+            }
+            start.add(head.len()).copy_from_nonoverlapping(tail.as_ptr(), tail.len());
+            Some(str::from_utf8_unchecked(std::slice::from_raw_parts(start, joined)).into())
+        }
+    }
+
+    #[inline]
+    pub fn parts(&mut self, parts: impl Iterator<Item = &'r str>) -> Option<Bare<'r>> {
+        let parts: SmallVec<[Text; 32]> = parts.map(Text::from).collect();
+        self.spend(size_of_val(&*parts))?;
+        Some(Bare::Parts(self.arena.alloc_slice_copy(&parts).as_ptr(), parts.len()))
+    }
+}
+
+impl Drop for Runtime<'_> {
+    fn drop(&mut self) {
+        self.undo();
+        self.vm.refuses_scripts = false;
+    }
+}
+
+/// Work that machine code hands to Rust. `None` sends the row to the VM.
+pub trait Helper: for<'r> Fn(&mut Runtime<'r>, &[Bare<'r>]) -> Option<Bare<'r>> + 'static {}
+
+impl<F: for<'r> Fn(&mut Runtime<'r>, &[Bare<'r>]) -> Option<Bare<'r>> + 'static> Helper for F {}
+
+/// How machine code calls a helper. The result replaces the first operand.
+///
+/// # Safety
+/// `operands` has room for one value at least, and holds `count`.
+pub unsafe extern "C" fn enter<'r, H: Helper>(
+    runtime: &mut Runtime<'r>,
+    operands: *mut MaybeUninit<Bare<'r>>,
+    count: usize,
+    helper: &H,
+) {
+    // SAFETY: as the caller promises.
+    let given = unsafe { std::slice::from_raw_parts(operands.cast(), count) };
+    // A panic cannot unwind through machine code.
+    let result = catch_unwind(AssertUnwindSafe(|| helper(runtime, given))).ok().flatten();
+    // SAFETY: likewise.
+    unsafe { (*operands).write(result.unwrap_or(Bare::Failed)) };
+}

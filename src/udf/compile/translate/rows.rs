@@ -1,0 +1,136 @@
+//! The two ends of a row: putting its fields to the function, and taking what the function gives.
+
+use super::{Flow, Stop, Translator, gap};
+use crate::data::DataType;
+use crate::udf::callee::Kind;
+use crate::udf::compile::forecast::{Guess, Part};
+use crate::udf::compile::runtime::{Bare, Tag};
+use crate::udf::compile::state::{Exit, Form, Term};
+
+/// The positions of the inputs: a reducer's step or an aggregator's buffer, whether the row is the last of its
+/// group, and then the columns that are read.
+pub const STATE: usize = 0;
+pub const LAST_ROW: usize = 1;
+pub const FIRST_COLUMN: usize = 2;
+
+fn tag_of(dtype: &DataType) -> Option<Tag> {
+    match dtype {
+        DataType::Boolean => Some(Tag::Bool),
+        DataType::String => Some(Tag::Text),
+        _ if dtype.is_integer() => Some(Tag::Int),
+        _ if dtype.is_float() => Some(Tag::Float),
+        _ => None,
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn start(&mut self) -> Flow {
+        let (callee, shape) = (self.subject.callee, self.subject.shape);
+        let mut arguments = vec![Term::Virtual(Form::Row, Vec::new())];
+        if !shape.as_row {
+            arguments = (0..shape.inputs.len()).map(|position| self.field(position)).collect::<Flow<_>>()?;
+        }
+        match self.subject.kind {
+            Kind::Reducer => {
+                arguments.push(self.code.scalar(self.code.input(LAST_ROW), Tag::Bool));
+                let step = self.row_state()?;
+                return self.call(step, arguments, Vec::new(), Exit::Result);
+            }
+            Kind::Aggregator => arguments.insert(0, self.row_state()?),
+            Kind::Scalar | Kind::Rows => {}
+        }
+        arguments.extend(callee.args.iter().map(|argument| self.constant(argument)));
+        let keywords = callee.keywords.iter().map(|(name, value)| (name.clone(), self.constant(value))).collect();
+        let function = self.constant(&callee.function);
+        self.call(function, arguments, keywords, Exit::Result)
+    }
+
+    fn row_state(&mut self) -> Flow<Term> {
+        let holder = self.made_here(Tag::Tuple);
+        self.forecast.note_sample(holder, &Part::Payload, self.subject.state);
+        self.read(self.code.input(STATE), &self.forecast.guesses(holder, &Part::Payload))
+    }
+
+    pub(super) fn field(&mut self, position: usize) -> Flow<Term> {
+        let field = &self.subject.shape.inputs[position];
+        let Some(tag) = tag_of(&field.dtype) else {
+            return gap(format!("it reads {}, a column of type {}", field.name, field.dtype));
+        };
+        let slot = self.columns.iter().position(|column| *column == position).unwrap_or_else(|| {
+            self.columns.push(position);
+            self.columns.len() - 1
+        });
+        self.read(self.code.input(FIRST_COLUMN + slot), &[Tag::None, tag].map(Guess::Plain))
+    }
+
+    pub(super) fn named_field(&mut self, name: &str) -> Flow<Option<Term>> {
+        let position = self.subject.shape.inputs.iter().position(|field| &*field.name == name);
+        position.map(|position| self.field(position)).transpose()
+    }
+
+    /// Takes what the user's function returned.
+    pub(super) fn result(&mut self, result: Term) -> Flow {
+        match self.subject.kind {
+            Kind::Aggregator => self.finish(),
+            Kind::Scalar => self.give_fields(vec![result]).and_then(|()| self.finish()),
+            Kind::Rows | Kind::Reducer => self.cases(result, &|this, result| match result {
+                Term::None => this.finish(),
+                Term::Object(at)
+                    if let Term::Virtual(Form::Suspended(routine, 0), _) = this.state.objects[at]
+                        && !this.routines[routine].unit.code.hidden =>
+                {
+                    this.call_prelude("give_rows", vec![result], Exit::Finish)
+                }
+                row => this.give_row(row).and_then(|()| this.finish()),
+            }),
+        }
+    }
+
+    pub(super) fn give_row(&mut self, row: Term) -> Flow {
+        let width = self.subject.shape.outputs.len();
+        let is_sequence = Self::class_of(&row).is_some_and(|class| matches!(class.name, "list" | "tuple"));
+        let fields = match row {
+            _ if is_sequence || matches!(row, Term::Virtual(Form::Row, _)) => self.unpack(row, width)?,
+            Term::None => return Err(Stop::GivesUp),
+            _ if row.is_scalar() && width > 1 => return Err(Stop::GivesUp),
+            _ if row.is_scalar() => vec![row],
+            _ => return gap(format!("it gives a row of type {}", self.type_name(&row))),
+        };
+        self.give_fields(fields)
+    }
+
+    fn give_fields(&mut self, fields: Vec<Term>) -> Flow {
+        let mut columns = Vec::new();
+        for (field, column) in fields.iter().zip(&self.subject.shape.outputs) {
+            let tag = tag_of(&column.dtype).unwrap_or(Tag::None);
+            let fits = |term: &&Term| {
+                matches!(
+                    (term, tag),
+                    (Term::None, _)
+                        | (Term::Bool(_), Tag::Bool)
+                        | (Term::Int(_), Tag::Int | Tag::Float)
+                        | (Term::Float(_), Tag::Float)
+                        | (Term::Text(..), Tag::Text)
+                )
+            };
+            if let alternatives = field.alternatives()
+                && !alternatives.iter().any(fits)
+            {
+                return gap(format!(
+                    "it gives {} for a column of type {}",
+                    self.type_name(alternatives[0]),
+                    column.dtype
+                ));
+            }
+            columns.push(tag);
+        }
+        self.perform(&fields, move |runtime, fields| runtime.give(fields, &columns).map(|()| Bare::None));
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self) -> Flow {
+        self.code.end(true);
+        self.finishes = true;
+        Err(Stop::Ended)
+    }
+}

@@ -1,0 +1,55 @@
+//! Says, for `explain`, whether a function would be compiled.
+
+use std::sync::Arc;
+
+use super::callee::Kind;
+use super::compile::Subject;
+use super::program::Program;
+use super::row::RowClass;
+use super::workers::{Context, Outbox, Team};
+use crate::data::{DataType, Result};
+use crate::lang::{self, Value, Vm};
+
+impl Program {
+    /// Starts a copy of the function as a run would, but gives it no rows.
+    pub fn verdict(self: &Arc<Self>, context: &Context) -> Result<String> {
+        if self.compile == Some(false) {
+            return Ok("interpreted: options.df.compile_functions is False".into());
+        }
+        let (team, program) = (Team::new(context), self.clone());
+        let task = move |vm: &mut Vm, (): &mut (), outbox: &Outbox<String>| {
+            outbox.send(program.assess(vm).unwrap_or_else(|| "compiled if it can be, once it has its data".into()))
+        };
+        let worker = team.hire()?;
+        Ok(team.next(&team.assign(&worker, task))?.unwrap_or_default())
+    }
+
+    /// `None` if it cannot start without its resources' rows, or without a real key.
+    fn assess(&self, vm: &mut Vm) -> Option<String> {
+        let (callee, _copy) = self.start(vm).ok()?;
+        let state = self.example_state(vm, &callee.function).ok()?;
+        Some(Subject { callee: &callee, shape: &self.shape, kind: self.kind, state: &state }.verdict(vm))
+    }
+
+    fn example_state(&self, vm: &mut Vm, function: &Value) -> lang::Result<Value> {
+        match self.kind {
+            Kind::Aggregator => vm.call_method(function, "buffer", &[]),
+            Kind::Reducer => {
+                let keys = self.shape.keys.iter().map(|key| &self.shape.inputs[*key]);
+                let class = RowClass::new(vm, keys.clone().map(|field| &*field.name))?;
+                vm.call(function, &[class.make(keys.map(|field| example(&field.dtype)))])
+            }
+            Kind::Scalar | Kind::Rows => Ok(Value::None),
+        }
+    }
+}
+
+fn example(dtype: &DataType) -> Value {
+    match dtype {
+        DataType::Boolean => true.into(),
+        DataType::String => "1".into(),
+        _ if dtype.is_integer() => 1.into(),
+        _ if dtype.is_float() => 1.0.into(),
+        _ => Value::Ellipsis,
+    }
+}

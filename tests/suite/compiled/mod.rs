@@ -1,0 +1,231 @@
+//! Compiled functions give what the VM gives, and `explain()` says which are compiled.
+
+mod generator;
+
+use std::env;
+
+use rayon::prelude::*;
+
+use crate::support::{Sandbox, check};
+use generator::{Generator, HELPERS};
+
+/// Rows of ordinary values, then rows that mix them with awkward ones.
+const TABLE: &str = "
+import contextlib, io, random
+random.seed(1)
+usual = dict(n=[0, 1, 2, 5, -7, 12, 100], m=[0, 1, -1, 2, 3], x=[0.5, 2.5, -3.25, 0.125, 2.675], y=[0.0, 1.0, 7.0, -0.5],
+             s=['a', '12', 'Ab c', '', ' 3.5 '], t=['a b', 'to be, or not to be', '1,2', 'é数 ß😀'], flag=[True, False])
+awkward = dict(n=[None, 2**63 - 1, -2**63, 2**53 + 1, 2**32], m=[None], s=[None, 'ΟΔΟΣ', '\\u3000甲\\x1c', '１２', '1_0'],
+               x=[None, -0.0, float('nan'), float('inf'), 2.0**63, 1e-320], y=[2.0**53], t=['', 'İ'], flag=[None])
+df = DataFrame({name: [random.choice(awkward[name] if row > 30 and random.random() < 0.3 else values) for row in range(80)]
+                for name, values in usual.items()}).append_id('id')[list(usual) + ['id']]
+
+def verdict(query):
+    shown = io.StringIO()
+    with contextlib.redirect_stdout(shown):
+        text = query.explain()
+    return (text or shown.getvalue()).split(' runs on every core, ')[1].splitlines()[0]
+
+def compare(name, query):
+    results = []
+    for options.df.compile_functions in False, True:
+        results.append([repr(list(row)) for row in query.execute()])
+    differing = [pair for pair in zip(*results) if pair[0] != pair[1]]
+    print(name, differing[:2] or 'agrees' if len(results[0]) == len(results[1]) else 'miscounts', verdict(query))
+";
+
+/// Runs `count` generated cases. Each defines what it needs and calls `compare`.
+/// `ODSH_TEST_ROUNDS` asks for more, with other seeds.
+fn agree(count: u64, case: fn(&mut Generator, u64) -> String) {
+    let rounds = env::var("ODSH_TEST_ROUNDS").map_or(2, |rounds| rounds.parse().unwrap());
+    let compiled = (0..rounds).into_par_iter().map(|round: u64| {
+        let seeds = round * count..(round + 1) * count;
+        let cases: Vec<_> = seeds.map(|seed| case(&mut Generator(fastrand::Rng::with_seed(seed)), seed)).collect();
+        let printed = Sandbox::new().script(&[HELPERS, TABLE, &cases.concat()].concat()).success();
+        assert_eq!(printed.lines().count(), cases.len());
+        for (line, case) in printed.lines().zip(&cases) {
+            assert!(line.contains(" agrees "), "{case}\n{line}");
+        }
+        printed.lines().filter(|line| !line.contains(" agrees interpreted")).count() as u64
+    });
+    let compiled: u64 = compiled.sum();
+    assert!(compiled * 3 > rounds * count * 2, "only {compiled} cases were compiled, so little was compared");
+}
+
+/// A function of a row whose errors become its result, so that one query compares every row.
+fn function_of_a_row(body: &str, seed: u64) -> String {
+    format!(
+        "
+def body(row):
+    i, j, x, s, any_, items = 3, -2, 1.5, 'a b', 0, [1, 2]
+{body}
+def function(row):
+    try:
+        return repr(body(row))
+    except Exception as error:
+        return type(error).__name__
+compare({seed}, df.apply(function, axis=1, reduce=True, types='string'))
+"
+    )
+}
+
+#[test]
+fn generated_expressions_agree_with_the_vm() {
+    agree(60, |generator, seed| {
+        let form = ["$i", "$f", "$b", "$s", "$l", "$a"][seed as usize % 6];
+        function_of_a_row(&generator.fill(&format!("    return {form}"), 3), seed)
+    });
+}
+
+#[test]
+fn generated_statements_agree_with_the_vm() {
+    agree(25, |generator, seed| {
+        function_of_a_row(&(generator.statements(4, 2, false) + "    return i, j, x, s, any_, items"), seed)
+    });
+}
+
+/// A row that gives up halfway must leave the state as it found it.
+#[test]
+fn generated_reducers_keep_the_state_that_the_vm_keeps() {
+    agree(15, |generator, seed| {
+        let [before, after] = [(); 2].map(|()| generator.statements(12, 1, false));
+        let [key, member] = ["$s", "$i"].map(|form| generator.fill(form, 1));
+        format!(
+            "
+def reducer(key):
+    i, j, x, s, any_, items = 3, -2, 1.5, 'a b', key.flag, [1, 2]
+    counts, seen, scale = collections.Counter(), set(), Scale()
+    def step(row, done):
+        nonlocal i, j, x, s, any_, items
+        try:
+            scale.factor += 1
+            counts[{key}] += 1
+{before}
+            yield row.id, repr((i, x, s))
+            seen.add({member})
+{after}
+        except Exception as error:
+            yield row.id, type(error).__name__
+        i, j, s, items = clamp(i) if type(i) is int else 0, 1, str(s)[:9], items[:9]
+        if done:
+            yield -1, repr((j, any_, items, counts, seen, scale.factor))
+    return step
+compare({seed}, df.map_reduce(reducer=reducer, group='flag', sort='id', reducer_output_names=['id', 'seen'],
+                              reducer_output_types=['int', 'string']).sort(['id', 'seen']))
+"
+        )
+    });
+}
+
+#[test]
+fn explain_says_what_is_compiled_and_which_line_is_not() {
+    let script = "
+import json
+def plain(s):
+    return ''.join(word[0].upper() for word in s.split())
+def noisy(s):
+    if not s:
+        print('empty')
+    return s
+def parses(s):
+    return json.loads(s)
+def reducer(key):
+    total = [0]
+    def step(row, done):
+        total[0] += len(row.s)
+        if done:
+            yield key[0], total[0]
+    return step
+class Longest:
+    def buffer(self):
+        return [None]
+    def __call__(self, buffer, s):
+        if buffer[0] is None or len(s) > len(buffer[0]):
+            buffer[0] = s
+    def merge(self, buffer, other):
+        self(buffer, other[0])
+    def getvalue(self, buffer):
+        return buffer[0]
+";
+    let queries = "
+for function in plain, noisy, parses:
+    print(verdict(df.s.map(function)))
+print(verdict(df['s', 'n'].map_reduce(reducer=reducer, group='s', reducer_output_names=['s', 'n'],
+                                      reducer_output_types=['string', 'int'])))
+print(verdict(df.groupby('m').agg(longest=df.t.agg(Longest))))
+options.df.compile_functions = False
+print(verdict(df.s.map(plain)))
+";
+    let expected = "
+compiled
+partly compiled: on line 7 it calls print
+interpreted: on line 10 it calls json.loads
+compiled
+compiled
+interpreted: options.df.compile_functions is False";
+    check(&[script, TABLE, queries].concat(), expected);
+}
+
+/// Runs a script with every function compiled from its first row.
+#[track_caller]
+fn check_compiled(source: &str, expected: &str) {
+    check(
+        &format!("options.df.compile_functions = True\nnumbers = DataFrame({{'n': list(range(8))}})\n{source}"),
+        expected,
+    );
+}
+
+#[test]
+fn effects_of_a_row_that_gives_up_happen_once() {
+    check_compiled(
+        "
+log = []
+def rows(row):
+    log.append(row.n)
+    yield row.n, len(log)
+    if row.n == 3:
+        print('three')
+    yield (row.n << 61) >> 61, len(log)
+print([list(row) for row in numbers[numbers.n > 1].apply(rows, axis=1, names=['n', 'calls'], types=['int', 'int'])[:6].execute()])",
+        "three\n[[2, 1], [2, 1], [3, 2], [3, 2], [4, 3], [4, 3]]",
+    );
+}
+
+#[test]
+fn what_the_vm_changes_is_seen_by_later_rows() {
+    check_compiled(
+        "
+factor, table = 1, None
+class Settings:
+    offset = 0
+def function(row):
+    global factor, table
+    n = row.n
+    if table is None:
+        table = {n: n for n in range(8)}
+    if n == 3:
+        factor = 10
+    if n == 6:
+        Settings.offset = 1000
+    return table[n] * factor + Settings.offset
+print([row[0] for row in numbers.apply(function, axis=1, names=['n'], types=['int']).execute()])",
+        "[0, 1, 2, 30, 40, 50, 1060, 1070]",
+    );
+}
+
+#[test]
+fn rows_that_outgrow_their_memory_finish_on_the_vm() {
+    check_compiled(
+        "
+def many(row):
+    for k in range(1_500_000 if row.n == 1 else 1):
+        yield k
+def long(n):
+    text = 'ab'
+    for _ in range(25 if n == 1 else 1):
+        text = text + text
+    return len(text)
+print(numbers.apply(many, axis=1, names=['k'], types=['int']).count().execute(), numbers.n.map(long).sum().execute())",
+        "1500007 67108892",
+    );
+}
