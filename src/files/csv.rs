@@ -9,7 +9,7 @@ use super::chunks;
 use super::dialect::{Dialect, Record};
 use super::inference::{Conventions, Evidence, conclude};
 use super::text::TextFile;
-use super::{FileSource, Header, Location, ReadOptions, Reader, header};
+use super::{FileSource, Header, Location, MAX_COLUMNS, ReadOptions, Reader, header};
 use crate::data::{Datum, Error, Field, Result, Schema};
 
 #[derive(Debug)]
@@ -47,6 +47,7 @@ pub fn open(location: Location, options: &ReadOptions, usual_separator: Option<u
 fn pass_header(dialect: &mut Dialect, options: &ReadOptions) -> Result<(Vec<String>, usize, u64)> {
     let (mut rows, mut spans) = (Vec::new(), Vec::new());
     dialect.each_record(|record, span| {
+        check_limit(dialect, record, span.start)?;
         rows.push(record.iter().map(|cell| cell.to_string()).collect::<Vec<_>>());
         spans.push(span);
         Ok(rows.len() < header::ROWS_NEEDED)
@@ -62,6 +63,13 @@ fn pass_header(dialect: &mut Dialect, options: &ReadOptions) -> Result<(Vec<Stri
     let found = header::find(&rows, options);
     dialect.start = spans[found].end;
     Ok((rows.swap_remove(found), found, spans[found].start))
+}
+
+fn check_limit(dialect: &Dialect, record: &Record, offset: u64) -> Result<()> {
+    if record.len() <= MAX_COLUMNS {
+        return Ok(());
+    }
+    Err(dialect.file.invalid_at(offset, format!("there are {} fields, and the limit is {MAX_COLUMNS}", record.len())))
 }
 
 /// Empty fields past the last column are padding. Anything else there would be lost.
@@ -95,7 +103,7 @@ impl Sample {
                 Header::Present => {
                     check_width(dialect, record, header.len(), span.start).map(|()| header::extent(record))?
                 }
-                Header::Absent => record.len(),
+                Header::Absent => check_limit(dialect, record, span.start).map(|()| record.len())?,
             };
             if width > columns.len() {
                 columns.resize(width, Evidence::new(conventions));

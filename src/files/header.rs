@@ -23,11 +23,18 @@ pub fn find(rows: &[Vec<String>], options: &ReadOptions) -> usize {
     let extents: Vec<_> = rows[rows.len() / 2..].iter().map(|row| extent(row)).collect();
     let frequency = |width: &usize| (extents.iter().filter(|other| *other == width).count(), *width);
     let width = extents.iter().copied().max_by_key(frequency).unwrap_or(0);
-    let spans_the_table = |row: &Vec<String>| {
-        let filled = row.iter().filter(|cell| !cell.trim().is_empty()).count();
-        extent(row) >= width && (2 * filled > width || filled + 1 == width)
-    };
-    rows.iter().position(spans_the_table).filter(|found| !rows[*found].iter().any(|cell| is_number(cell))).unwrap_or(0)
+    let spans_the_table =
+        |row: &Vec<String>| extent(row) >= width && (2 * filled(row) > width || filled(row) + 1 == width);
+    let Some(found) = rows.iter().position(spans_the_table) else { return 0 };
+    // Passing over data would lose it, so in any doubt the first row is the header.
+    let (header, below) = (&rows[found], &rows[found + 1..]);
+    let heads_a_table = 2 * below.iter().filter(|row| row.len() == header.len()).count() > below.len();
+    let first_lacks_a_name = found == 1 && filled(&rows[0]) > 1 && filled(&rows[0]) + 1 == width;
+    if heads_a_table && !first_lacks_a_name && !header.iter().any(|cell| is_number(cell)) { found } else { 0 }
+}
+
+fn filled(row: &[String]) -> usize {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
 fn is_number(cell: &str) -> bool {

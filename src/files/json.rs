@@ -12,11 +12,10 @@ use super::cells::is_code;
 use super::chunks::{self, Records, each_chunk};
 use super::json_value::Json;
 use super::text::TextFile;
-use super::{FileSource, Location, ReadOptions, Reader};
+use super::{FileSource, Location, MAX_COLUMNS, ReadOptions, Reader};
 
 use crate::data::{Batch, DataType, Datum, Field, Result, Schema};
 
-const MAX_COLUMNS: usize = 10_000;
 /// Inner objects with more keys than this, or deeper ones, are kept as JSON text.
 const MAX_FIELDS: usize = 200;
 const MAX_DEPTH: usize = 16;

@@ -26,6 +26,8 @@ pub use write::{FileTarget, write};
 
 use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Field, Result, Schema};
 
+const MAX_COLUMNS: usize = 20_000;
+
 /// Reads text as a cell of a column of this type. `None` if it does not fit.
 pub fn parse_cell(text: &str, dtype: &DataType) -> Option<Datum> {
     cells::CellReader::declared(dtype.clone()).value(text)

@@ -8,7 +8,7 @@ use polars::prelude as pl;
 use polars::prelude::{ChunkAgg, SerReader};
 
 use super::{FileSource, Location, Reader};
-use crate::data::{DataType, Error, Field, Result, Schema};
+use crate::data::{DataType, Error, Field, Result, Schema, stream};
 
 /// With more files than this, their rows are not counted in advance.
 const FILES_COUNTED: usize = 100;
@@ -177,6 +177,16 @@ impl Reader for ParquetFiles {
                     .invalid(reason)
                     .hint("files that are read together need the same columns and types"));
             }
+        }
+        for path in &self.paths {
+            let alone = pl::ScanArgsParquet {
+                glob: false,
+                hive_options: pl::HiveOptions::new_disabled(),
+                ..Default::default()
+            };
+            let rows = pl::LazyFrame::scan_parquet(pl::PlRefPath::try_from_path(path)?, alone)?;
+            let decoded = stream::collect(rows.sink_batches(pl::PlanCallback::new(|_| Ok(false)), false, None)?);
+            decoded.map_err(|_| self.named(path).invalid("the file is damaged"))?;
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use super::format::extension;
 use super::json_value::{AsJson, as_text};
 use super::{Format, Location};
 use crate::data::series::values_of;
-use crate::data::stream::sink_to_file;
+use crate::data::stream::{collect, sink_to_file};
 use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Field, Result, Schema};
 
 #[derive(Debug, Clone)]
@@ -165,7 +165,7 @@ fn write_workbook(
     if matches!(extension(&target.path).as_str(), "xls" | "xlsb" | "xlsm" | "ods") {
         return Err(Error::value("workbooks are written as .xlsx only"));
     }
-    let frame = rows.limit(MAX_ROWS as pl::IdxSize + 1).collect_with_engine(pl::Engine::Streaming)?.unwrap_single();
+    let frame = collect(rows.limit(MAX_ROWS as pl::IdxSize + 1))?;
     if frame.height() > MAX_ROWS {
         return Err(Error::value(format!("a sheet holds {MAX_ROWS} rows at most")).hint("write CSV or Parquet instead"));
     }

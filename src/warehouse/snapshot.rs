@@ -12,7 +12,7 @@ use rusqlite::{Connection, params_from_iter};
 use super::catalog::{json, select, to_json};
 use super::partition::{Key, matching};
 use super::{Column, PartitionSpec, TableInfo, Warehouse, samples, staging, table};
-use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Result, Schema, TableName};
+use crate::data::{Batch, DataType, Datum, Error, ErrorKind, Result, Schema, TableName, stream};
 
 /// The column through which a scan says which file a row came from.
 const PATH: &str = "\0path";
@@ -183,8 +183,7 @@ impl Snapshot {
         let columns: Vec<_> = schema.names().map(|name| pl::Expr::Column(name.into())).collect();
         let rows = self.scan_files(&self.files[first..ends.len().min(last + 1)])?;
         let rows = rows.select(columns).slice(offset as i64, count as pl::IdxSize);
-        let rows = rows.collect_with_engine(pl::Engine::Streaming).map_err(|error| self.explain(error.into()))?;
-        let rows = Batch::from_frame(schema, rows.unwrap_single());
+        let rows = Batch::from_frame(schema, stream::collect(rows).map_err(|error| self.explain(error))?);
         if rows.len() < count.min((self.rows() as usize).saturating_sub(start)) {
             return Err(self.explain(Error::execution(format!("table '{}' has lost rows", self.table.name.name))));
         }

@@ -18,7 +18,7 @@ use super::partition::{self, Key};
 use super::staging::{self, Stage};
 use super::{Column, ColumnType, Definition, PartitionSpec, TableInfo, Warehouse, table};
 use crate::data::series::values_of;
-use crate::data::stream::sink_to_file;
+use crate::data::stream::{collect, sink_to_file};
 use crate::data::{Batch, Datum, Error, ErrorKind, Result, Schema, TableName};
 
 /// Rows are gathered to this size before they are split by partition and written.
@@ -219,8 +219,7 @@ impl TableWriter {
             writer.as_mut().map(|writer| writer.push(frame)).transpose()?;
             Ok(false)
         });
-        let outcome =
-            rows.sink_batches(push, true, None).and_then(|query| query.collect_with_engine(pl::Engine::Streaming));
+        let outcome = rows.sink_batches(push, true, None).map_err(Error::from).and_then(collect);
         let writer = shared.lock().unwrap_or_else(PoisonError::into_inner).take().expect("taken only here");
         outcome?;
         Ok(writer)

@@ -103,6 +103,8 @@ fn faults_name_their_line() {
         (b"a\nx\n\xff\n", "read_csv('in', encoding='utf-8')", "in, line 3: this is not UTF-8 text"),
         (b"a\n1\nx\n", "read_csv('in', dtype={'a': 'int'})", "in, line 3: column 'a' holds 'x'"),
         (b"", "read_csv('in')", "in: the file is empty"),
+        (&[b',', b'a'].repeat(20_000), "read_csv('in', sep=',')", "the limit is 20000"),
+        (b"a,b\nx,p,q\ny,r,s\n", "read_csv('in')", "in, line 2: there are 3 fields"),
         (b"", "read_csv('inn')", "did you mean 'in'?"),
         (b"{\"a\": 1}\n{\"a\": }\n", "read_json('in')", "in, line 2: expected one JSON object a line"),
         (b"a,b\n", "read_parquet('in')", "in: this is not a Parquet file"),

@@ -148,7 +148,7 @@ fn read_all(names: &[Name]) -> Vec<pl::Expr> {
 fn execute(query: pl::LazyFrame) -> Result<pl::DataFrame> {
     // What is shared has been found already, on the plan, where it is cheap to see.
     let query = query.with_comm_subplan_elim(false).with_comm_subexpr_elim(false);
-    Ok(query.collect_with_engine(pl::Engine::Streaming)?.unwrap_single())
+    crate::data::stream::collect(query)
 }
 
 /// Gives `consume` the rows in order, a batch at a time.
