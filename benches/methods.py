@@ -15,7 +15,7 @@ from pathlib import Path
 
 DATA = """
 import duckdb
-duckdb.sql('''COPY (
+duckdb.sql('''SET enable_progress_bar = false; COPY (
     SELECT i AS id, (hash(i) % greatest({rows} // 100, 1))::BIGINT AS k, 'shop-' || hash(i, 1) % 1000 AS shop,
         CASE WHEN i % 10 > 0 THEN (hash(i, 2) % 1000)::BIGINT END AS n, (hash(i, 3) % 1000003) / 1000003 AS x,
         'Item ' || hash(i, 4) % 100000 || ' of lot ' || hash(i, 5) % 97 AS s,

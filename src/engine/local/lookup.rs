@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use polars::prelude as pl;
 use polars::prelude::{IntoLazy, IntoSeries};
-use polars_arrow::array::{Array, Utf8ViewArray};
+use polars_arrow::array::Utf8ViewArray;
 
 use super::join::{Input, Join};
 use super::kernel::elementwise;
