@@ -148,6 +148,7 @@ pub fn split_whitespace(text: &str, mut limit: usize) -> impl Iterator<Item = &s
 fn offset(text: &str, position: i64) -> usize {
     let mut starts = text.char_indices().map(|(at, _)| at);
     match usize::try_from(position) {
+        Ok(position) if text.as_bytes().get(..position).is_some_and(<[u8]>::is_ascii) => position,
         Ok(position) => starts.nth(position).unwrap_or(text.len()),
         Err(_) => starts.nth_back(position.unsigned_abs() as usize - 1).unwrap_or(0),
     }

@@ -284,3 +284,24 @@ print(df.days[0].execute().days, df.fee.tolist().execute())",
 fn shortcuts_change_no_result() {
     assert_eq!(run_file("tests/scripts/shortcuts.py"), "19 results agree\n");
 }
+
+#[test]
+fn calendar_fields_and_month_shifts_agree_with_datetime() {
+    check(
+        "import calendar, random
+from datetime import datetime, timedelta
+from odps.df import month
+rng = random.Random(1)
+times = [datetime(3, 1, 1) + timedelta(days=rng.randrange(3_650_000), milliseconds=rng.randrange(86_400_000)) for _ in range(3000)]
+times += [datetime(year, 2, 28) + timedelta(days) for year in (1900, 2000, 2023, 2024) for days in range(3)]
+steps = [rng.randrange(-24, 25) for _ in times]
+def moved(time, step):
+    year, index = divmod(time.year * 12 + time.month - 1 + step, 12)
+    return time.replace(year, index + 1, min(time.day, calendar.monthrange(year, index + 1)[1]))
+df = DataFrame({'t': times, 'step': steps})
+for part in 'year month day hour minute second microsecond'.split():
+    assert getattr(df.t, part).execute().t == [getattr(time, part) for time in times], part
+print(df.t.weekday.execute().t == [time.weekday() for time in times], (df.t + month(df.step)).execute().t == list(map(moved, times, steps)))",
+        "True True",
+    );
+}

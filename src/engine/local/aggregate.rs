@@ -95,7 +95,10 @@ pub fn reduce(
         Reduction::Max => values.max(),
         Reduction::Var { ddof } => as_result(floats().var(*ddof)),
         Reduction::Std { ddof } => as_result(floats().std(*ddof)),
-        Reduction::Quantile(share) => as_result(floats().quantile(pl::lit(*share), pl::QuantileMethod::Linear)),
+        // In one chunk, Polars selects the value instead of sorting them all.
+        Reduction::Quantile(share) => {
+            as_result(floats().rechunk().quantile(pl::lit(*share), pl::QuantileMethod::Linear))
+        }
         Reduction::Skew => as_result(floats().skew(false).fill_nan(functions::null(&DataType::Float64))),
         Reduction::Kurtosis => as_result(floats().kurtosis(true, false).fill_nan(functions::null(&DataType::Float64))),
         Reduction::CentralMoment(order) => {

@@ -14,7 +14,8 @@ pub fn combine(left: &Plan, right: &Plan, kind: JoinKind, distinct: bool) -> Res
         let row = side.columns().into_iter().map(|column| column.expr).collect();
         side.assign(vec![WindowFunction::RowNumber.over(Vec::new(), row, Vec::new())?.named(copy_name.as_str())])
     };
-    let (ours, theirs) = (prepare(&sides[0])?, prepare(&sides[1])?);
+    // The join only asks whether a row is on the other side, so repeats there do no harm.
+    let (ours, theirs) = (prepare(&sides[0])?, if distinct { sides[1].view()? } else { prepare(&sides[1])? });
     let same = ours.columns().into_iter().zip(theirs.columns()).map(|(a, b)| a.expr.apply(Function::Same, [&b.expr]));
     let joined = ours.join(&theirs, &same.collect::<Result<Vec<_>>>()?, &JoinOptions::new(kind))?;
     if distinct { Ok(joined) } else { joined.without(&[left.schema().len()]) }

@@ -84,7 +84,8 @@ impl Conversion {
                 ))
             }
             (_, DataType::Decimal { .. }) if from.is_integer() => {
-                let widen = |value: i64| flagged(rescale(value.into(), 0, to_scale));
+                let one = 10i128.pow(to_scale.into());
+                let widen = |value: i64| flagged(decimal::product(value.into(), one));
                 Ok(decimal::series(unary(column.i64()?, widen, |value| self.refuse(&Datum::Int(value)))?, to_scale))
             }
             _ => {

@@ -21,14 +21,30 @@ pub(super) fn series(units: pl::Int128Chunked, scale: u8) -> pl::Series {
     units.into_decimal_unchecked(DIGITS, scale.into()).into_series()
 }
 
-fn fitting(units: i128) -> Option<i128> {
-    rescale(units, 0, 0)
+#[inline(always)]
+pub(super) fn fitting(units: i128) -> Option<i128> {
+    (units.unsigned_abs() < 10u128.pow(DIGITS as u32)).then_some(units)
+}
+
+/// `None` past 38 digits. Most decimals fit in 64 bits, and then their product needs no check for overflow.
+#[inline(always)]
+pub(super) fn product(a: i128, b: i128) -> Option<i128> {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+        _ => a.checked_mul(b).and_then(fitting),
+    }
 }
 
 pub(super) fn arithmetic(operator: Arithmetic, call: &Call) -> pl::Expr {
     let (result, blame) = (call.expr.dtype(), call.blame.clone());
     let scale = scale_of(result);
+    // A product that keeps all its places is that of the units as they are.
+    let own = [0, 1].map(|position| scale_of(call.dtype(position)));
+    let is_exact_product = operator == Arithmetic::Multiply && own[0] + own[1] == scale;
+    let scales = if is_exact_product { own } else { [scale; 2] };
+    let operands = [0, 1].map(|position| call.arg_as(position, &DataType::Decimal { scale: scales[position] }));
     let operation = move |a: i128, b: i128| match operator {
+        _ if is_exact_product => product(a, b),
         Arithmetic::Add => a.checked_add(b).and_then(fitting),
         Arithmetic::Subtract => a.checked_sub(b).and_then(fitting),
         Arithmetic::Multiply => dec128_mul(a, b, DIGITS, scale.into()),
@@ -37,16 +53,16 @@ pub(super) fn arithmetic(operator: Arithmetic, call: &Call) -> pl::Expr {
         Arithmetic::Modulo if b != 0 => Some(a.mod_floor(&b)),
         _ => None,
     };
-    elementwise(call.args_as(result), result.physical(), move |args| {
+    elementwise(operands.into(), result.physical(), move |args| {
         let explain = |a, b| match (operator, b) {
             (Arithmetic::Divide, 0) => Ok(()),
             _ => {
                 let fault = if b == 0 { "divides by zero" } else { "overflows a decimal's 38 digits" };
                 blame.fail(format_args!(
                     "{} {} {} {fault}",
-                    Datum::decimal(a, scale),
+                    Datum::decimal(a, scales[0]),
                     operator.symbol(),
-                    Datum::decimal(b, scale)
+                    Datum::decimal(b, scales[1])
                 ))
             }
         };

@@ -4,19 +4,31 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use polars::prelude as pl;
-use polars::prelude::IntoSeries;
+use polars::prelude::{ChunkCompareEq, IntoSeries};
 
 use super::hash;
 use crate::data::{DataType, Result};
-use crate::engine::local::kernel::{Args, elementwise};
+use crate::engine::local::kernel::{Args, elementwise, unary};
 use crate::engine::local::lower::Order;
 use crate::engine::local::{Run, stream};
 use crate::plan::{Membership, Plan};
+
+/// Comparing with this many integers, as vectors, is faster than hashing.
+const FEW: usize = 8;
 
 /// SQL's `IN`: a null in the set makes every miss unknown.
 pub(super) fn among(value: pl::Expr, set: pl::Series) -> Result<pl::Expr> {
     if set.is_empty() {
         return Ok(value.clone().is_null().and(value.is_not_null()));
+    }
+    if let Some(few) = set.i64().ok().filter(|set| set.len() <= FEW && !set.has_nulls()) {
+        let few: Vec<_> = few.into_no_null_iter().collect();
+        let few: [i64; FEW] = std::array::from_fn(|position| few[position % few.len()]);
+        return Ok(elementwise(vec![value], pl::DataType::Boolean, move |args| {
+            let found =
+                |value: i64| (i8::from(few.iter().fold(false, |found, member| found | (*member == value))), false);
+            Ok(unary::<_, pl::Int8Type>(args.series[0].i64()?, found, |_| Ok(()))?.equal(1).into_series())
+        }));
     }
     let found = value.is_in(
         pl::lit(pl::Scalar::new(

@@ -1,5 +1,6 @@
 //! Each of the plan's functions as a Polars expression.
 
+mod calendar;
 mod cast;
 mod decimal;
 pub mod hash;
@@ -123,7 +124,7 @@ pub fn call(expr: &Expr, function: &Function, args: Vec<pl::Expr>, strict: bool)
         }
         Function::Text(function) => text::call(function, call),
         Function::Time(function) => time::call(function, call),
-        Function::Nested(function) => nested::call(*function, &call)?,
+        Function::Nested(function) => nested::call(*function, &call),
     })
 }
 

@@ -9,11 +9,11 @@ use crate::data::{DataType, Result};
 use crate::engine::local::kernel::{Args, elementwise};
 use crate::plan::{Comparison, Nested};
 
-pub(super) fn call(function: Nested, call: &Call) -> Result<pl::Expr> {
+pub(super) fn call(function: Nested, call: &Call) -> pl::Expr {
     let result = call.expr.dtype();
     let part = |name: &'static str| call.arg(0).list().eval(pl::element().struct_().field_by_name(name));
-    Ok(match (function, call.dtype(0), result) {
-        (Nested::MakeList, _, DataType::List(item)) => pl::as_list(call.args_as(item))?,
+    match (function, call.dtype(0), result) {
+        (Nested::MakeList, _, DataType::List(item)) => elementwise(call.args_as(item), result.physical(), gather),
         (Nested::MakeDict, _, DataType::Dict(key, value)) => {
             let pair = |position| {
                 pl::as_struct(vec![
@@ -21,7 +21,7 @@ pub(super) fn call(function: Nested, call: &Call) -> Result<pl::Expr> {
                     call.arg_as(position + 1, value).alias("value"),
                 ])
             };
-            pl::as_list((0..call.args.len()).step_by(2).map(pair).collect::<Vec<_>>())?
+            elementwise((0..call.args.len()).step_by(2).map(pair).collect(), result.physical(), gather)
         }
         (Nested::Item, DataType::Dict(key, _), _) => {
             let shared = Comparison::operand_type(key, call.dtype(1)).unwrap_or_else(|| (**key).clone());
@@ -42,7 +42,20 @@ pub(super) fn call(function: Nested, call: &Call) -> Result<pl::Expr> {
             list_series(pl::Int64Chunked::from_vec(pl::PlSmallStr::EMPTY, positions).into_series(), lengths.into_iter())
         }),
         _ => call.arg(0).list().len().cast(pl::DataType::Int64),
-    })
+    }
+}
+
+/// A list of the arguments for each row.
+fn gather(args: &Args) -> Result<pl::Series> {
+    let (mut stacked, mut sources) = (args.series[0].clear(), Vec::new());
+    for column in &args.series {
+        sources.push((stacked.len(), usize::from(column.len() > 1)));
+        stacked.append(column)?;
+    }
+    let mut order = Vec::with_capacity(args.height * sources.len());
+    (0..args.height)
+        .for_each(|row| order.extend(sources.iter().map(|(start, step)| (start + row * step) as pl::IdxSize)));
+    list_series(stacked.rechunk().take_slice(&order)?, std::iter::repeat_n(Some(sources.len()), args.height))
 }
 
 /// Each dict's value for the row's key. Of a repeated key, the last counts.

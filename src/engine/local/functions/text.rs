@@ -6,7 +6,7 @@ use polars::prelude as pl;
 use polars::prelude::{BooleanType, Int64Type, IntoSeries};
 
 use super::{Blame, Call};
-use crate::base::pattern::{Anchor, PatternError};
+use crate::base::pattern::{Anchor, Pattern, PatternError};
 use crate::base::text;
 use crate::data::Result;
 use crate::data::series::list_series;
@@ -21,11 +21,13 @@ pub(super) fn call(function: &Text, call: Call) -> pl::Expr {
         Text::Length => call.arg(0).str().len_chars().cast(pl::DataType::Int64),
         Text::StartsWith => call.arg(0).str().starts_with(call.arg(1)),
         Text::EndsWith => call.arg(0).str().ends_with(call.arg(1)),
-        Text::Lower => call.arg(0).str().to_lowercase(),
-        Text::Upper => call.arg(0).str().to_uppercase(),
         _ => {
-            let (function, blame) = (Arc::new(function.clone()), call.blame);
-            elementwise(call.args, call.expr.dtype().physical(), move |args| run(&function, args, &blame))
+            let (function, blame) = (function.clone(), call.blame);
+            elementwise(call.args, call.expr.dtype().physical(), move |args| {
+                const WORTH_COMPILING: usize = 10_000;
+                let own = (args.height >= WORTH_COMPILING).then(|| unshared(&function).ok()).flatten();
+                run(own.as_ref().unwrap_or(&function), args, &blame)
+            })
         }
     }
 }
@@ -57,6 +59,8 @@ fn run(function: &Text, args: &Args, blame: &Blame) -> Result<pl::Series> {
         };
     }
     match function {
+        Text::Lower => texts!(|subject, _, out| recase(subject, out, str::make_ascii_lowercase, str::to_lowercase)),
+        Text::Upper => texts!(|subject, _, out| recase(subject, out, str::make_ascii_uppercase, str::to_uppercase)),
         Text::Capitalize => texts!(|subject, _, out| out.push_str(&text::capitalize(subject))),
         Text::Title => texts!(|subject, _, out| out.push_str(&text::title(subject))),
         Text::Swapcase => texts!(|subject, _, out| out.push_str(&text::swapcase(subject))),
@@ -157,6 +161,14 @@ fn run(function: &Text, args: &Args, blame: &Blame) -> Result<pl::Series> {
             let lengths: Vec<_> = (0..args.height)
                 .map(|row| match (subjects.get(row)?, separators.as_ref().map(|column| column.get(row))) {
                     (subject, None) => Some(items.extend(text::split_whitespace(subject, *limit))),
+                    (subject, Some(Some(separator))) if let [byte] = separator.as_bytes() => {
+                        let ends = subject.bytes().enumerate().filter(|(_, found)| found == byte).map(|(at, _)| at);
+                        let parts = ends
+                            .take(*limit)
+                            .chain([subject.len()])
+                            .scan(0, |start, end| Some(&subject[std::mem::replace(start, end + 1)..end]));
+                        Some(items.extend(parts))
+                    }
                     (subject, Some(separator)) => {
                         Some(items.extend(subject.splitn(limit.saturating_add(1), separator?)))
                     }
@@ -184,6 +196,28 @@ fn run(function: &Text, args: &Args, blame: &Blame) -> Result<pl::Series> {
             })
         }
     }
+}
+
+fn recase(text: &str, out: &mut String, ascii: impl Fn(&mut str), unicode: impl Fn(&str) -> String) {
+    if text.is_ascii() {
+        out.push_str(text);
+        ascii(out);
+    } else {
+        *out = unicode(text);
+    }
+}
+
+/// The same function with a pattern of its own. Threads that share one fight over its scratch space on every row.
+fn unshared(function: &Text) -> Result<Text, PatternError> {
+    let mut own = function.clone();
+    if let Text::Matches(pattern)
+    | Text::CountMatches(pattern)
+    | Text::Extract { pattern, .. }
+    | Text::Substitute { pattern, .. } = &mut own
+    {
+        *pattern = Arc::new(Pattern::new(pattern.source(), pattern.flags())?);
+    }
+    Ok(own)
 }
 
 fn class_test(class: CharClass) -> fn(&str) -> bool {

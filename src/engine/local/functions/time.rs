@@ -1,15 +1,17 @@
 //! Functions of dates and times.
 
-use chrono::{DateTime, Local, Months, NaiveDateTime, TimeDelta, TimeZone};
+use chrono::{DateTime, Local, NaiveDateTime, TimeDelta, TimeZone};
 use polars::prelude as pl;
 use polars::prelude::{Int64Type, IntoSeries};
 
-use super::{Call, convert};
+use super::{Call, calendar, convert};
 use crate::base::time_format::{Strftime, Zone};
 use crate::data::{DataType, Datum};
 use crate::engine::local::kernel::{binary, elementwise, flagged, unary};
 use crate::plan::{Time, TimePart, TimeUnit};
 
+/// Past this many different texts in a batch, looking each one up would only cost time.
+const REMEMBERED: usize = 8192;
 const MICROS_A_DAY: i64 = 86_400_000_000;
 /// From the year 1 to the year 9999, which is what a script's `datetime` holds.
 const CALENDAR: std::ops::Range<i64> = -719_162 * MICROS_A_DAY..2_932_897 * MICROS_A_DAY;
@@ -56,10 +58,17 @@ pub(super) fn call(function: &Time, call: Call) -> pl::Expr {
         Time::Parse { format, parser } => {
             from_micros(elementwise(call.args.clone(), pl::DataType::Int64, move |args| {
                 let texts = args.texts(0)?;
+                // A column of dates repeats few texts.
+                let mut known = foldhash::HashMap::default();
                 args.each::<Int64Type, _>(|row| {
                     let Some(text) = texts.get(row) else { return Ok(None) };
-                    match parser.parse(text) {
-                        Ok(parsed) => Ok(Some(parsed.moment.and_utc().timestamp_micros())),
+                    let is_remembering = known.len() < REMEMBERED;
+                    if is_remembering && let Some(micros) = known.get(text) {
+                        return Ok(Some(*micros));
+                    }
+                    match parser.parse(text).map(|parsed| parsed.moment.and_utc().timestamp_micros()) {
+                        Ok(micros) if is_remembering => Ok(Some(*known.entry(text).or_insert(micros))),
+                        Ok(micros) => Ok(Some(micros)),
                         Err(error) => blame
                             .fail(error.message(text, &format, |text| Datum::Text(text.into()).quoted()))
                             .map(|()| None),
@@ -71,28 +80,51 @@ pub(super) fn call(function: &Time, call: Call) -> pl::Expr {
 }
 
 fn part(part: TimePart, call: &Call) -> pl::Expr {
-    let (date, time) = (call.arg(0).dt(), || call.arg_as(0, &DataType::Timestamp).dt());
+    let micros_a_tick = match call.dtype(0) {
+        DataType::Date => MICROS_A_DAY,
+        DataType::Datetime => 1000,
+        _ => 1,
+    };
+    let ticks = call.arg(0).to_physical().cast(pl::DataType::Int64);
+    macro_rules! of_ticks {
+        (|$days:pat_param, $micros:pat_param| $value:expr) => {
+            elementwise(vec![ticks], pl::DataType::Int64, move |args| {
+                let value = |ticks: i64| {
+                    let ($days, $micros) = split(ticks.wrapping_mul(micros_a_tick));
+                    (i64::from($value), false)
+                };
+                Ok(unary::<_, Int64Type>(args.series[0].i64()?, value, |_| Ok(()))?.into_series())
+            })
+        };
+    }
     match part {
-        TimePart::Year => date.year(),
-        TimePart::Month => date.month(),
-        TimePart::Day => date.day(),
-        TimePart::Weekday => date.weekday() - pl::lit(1),
-        TimePart::WeekOfYear => date.week(),
-        TimePart::DayOfYear => date.ordinal_day(),
-        TimePart::Hour => time().hour(),
-        TimePart::Minute => time().minute(),
-        TimePart::Second => time().second(),
-        TimePart::Microsecond => time().microsecond(),
+        TimePart::Year => of_ticks!(|days, _| calendar::date(days).0),
+        TimePart::Month => of_ticks!(|days, _| calendar::date(days).1),
+        TimePart::Day => of_ticks!(|days, _| calendar::date(days).2),
+        // 1 January 1970 was a Thursday.
+        TimePart::Weekday => of_ticks!(|days, _| days.wrapping_add(3).rem_euclid(7)),
+        TimePart::Hour => of_ticks!(|_, micros| micros / 3_600_000_000),
+        TimePart::Minute => of_ticks!(|_, micros| micros / 60_000_000 % 60),
+        TimePart::Second => of_ticks!(|_, micros| micros / 1_000_000 % 60),
+        TimePart::Microsecond => of_ticks!(|_, micros| micros % 1_000_000),
+        TimePart::WeekOfYear => call.arg(0).dt().week(),
+        TimePart::DayOfYear => call.arg(0).dt().ordinal_day(),
     }
 }
 
+/// The days since 1970 and the microseconds since midnight.
+#[inline(always)]
+fn split(micros: i64) -> (i32, i64) {
+    (micros.div_euclid(MICROS_A_DAY) as i32, micros.rem_euclid(MICROS_A_DAY))
+}
+
+#[inline(always)]
 fn shift(micros: i64, unit: TimeUnit, count: i64) -> Option<i64> {
     let length = match unit {
-        TimeUnit::Year => return shift(micros, TimeUnit::Month, count.checked_mul(12)?),
-        TimeUnit::Month => {
-            let (time, months) = (moment(micros)?, Months::new(count.unsigned_abs().try_into().ok()?));
-            let moved = if count < 0 { time.checked_sub_months(months) } else { time.checked_add_months(months) };
-            return Some(moved?.and_utc().timestamp_micros());
+        TimeUnit::Year | TimeUnit::Month => {
+            let ((days, time), months) =
+                (split(micros), count.checked_mul(if unit == TimeUnit::Year { 12 } else { 1 })?);
+            return Some(i64::from(calendar::add_months(days, months)?) * MICROS_A_DAY + time);
         }
         TimeUnit::Day => MICROS_A_DAY,
         TimeUnit::Hour => 3_600_000_000,
