@@ -24,6 +24,7 @@ const LOCAL: &[(&str, Kind)] = &[
     ("interactive", Kind::Flag(false)),
     ("verbose", Kind::Flag(false)),
     ("verbose_log", Kind::Callable),
+    ("local_timezone", Kind::Any),
     ("lifecycle", Kind::Count(None)),
     ("default_project", Kind::Text),
     ("df.optimize", Kind::Flag(true)),
@@ -43,7 +44,7 @@ const WITHOUT_EFFECT: &str = "
     df.optimizes.cp df.optimizes.pp df.optimizes.tunnel df.quote df.supersede_libraries df.use_cache
     df.use_xflow_sample display.encoding display.expand_frame_repr display.max_columns display.max_colwidth
     display.notebook_repr_html display.notebook_widget display.width enable_schema end_point endpoint force_c force_py
-    get_priority local_timezone log_view_host log_view_hours logview_host logview_hours pool_connections pool_maxsize
+    get_priority log_view_host log_view_hours logview_host logview_hours pool_connections pool_maxsize
     priority progress_percentage_gap progress_time_interval quota_name read_timeout region_name resource_chunk_size
     retry_delay retry_times sql.ignore_fields_not_null sql.parse_set_as_hints table_auto_flush_time table_read_limit
     temp_lifecycle tunnel.block_buffer_size tunnel.compress.algo tunnel.compress.enabled tunnel.compress.level

@@ -40,7 +40,7 @@ pub fn call(function: &Function, expr: &Expr, args: &[Sql]) -> Result<Sql> {
             let values = values.iter().map(|value| quote::constant(value, expr.args()[0].dtype()));
             return Ok(Sql::compound(format!("{} IN ({})", args[0].operand(), list(values))));
         }
-        Function::Cast(_) => return Ok(Sql::atom(cast(&args[0].text, expr.args()[0].dtype(), expr.dtype()))),
+        Function::Cast(_) => return Ok(Sql::atom(format!("CAST({} AS {result})", args[0].text))),
         Function::In(_) => form("FALSE"),
         Function::Arithmetic(operator) => arithmetic(*operator, expr, &result),
         Function::Math(function) => math(*function),
@@ -92,12 +92,6 @@ fn fill(form: &Form, args: &[Sql]) -> Sql {
         depth > 0 || !matches!(c, ' ' | '-')
     });
     if is_one_call { Sql::atom(text) } else { Sql::compound(text) }
-}
-
-fn cast(value: &str, from: &DataType, to: &DataType) -> String {
-    let value =
-        if from.is_integer() && to.is_temporal() { format!("FROM_UNIXTIME({value})") } else { value.to_owned() };
-    format!("CAST({value} AS {})", quote::data_type(to))
 }
 
 fn arithmetic(operator: Arithmetic, expr: &Expr, result: &str) -> Option<Form> {
@@ -237,7 +231,8 @@ fn time(function: &Time, result: &str) -> Option<Form> {
         Time::Midnight => form("DATETRUNC(CAST({0} AS DATETIME), 'dd')"),
         Time::Shift(by) => form(format!("DATEADD(CAST({{0}} AS {result}), {{1}}, '{}')", unit(by))),
         Time::Difference => form("DATEDIFF({*}, 'ff3')"),
-        Time::Epoch => form("UNIX_TIMESTAMP({0})"),
+        Time::Epoch(_) => form("UNIX_TIMESTAMP({0})"),
+        Time::FromEpoch(_) => form("FROM_UNIXTIME({0})"),
         Time::Format(format) => form_with("TO_CHAR({0}, {1})", [&date_format(format)?]),
         Time::Parse { format, .. } => form_with("TO_DATE({0}, {1})", [&date_format(format)?]),
     }

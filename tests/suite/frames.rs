@@ -305,3 +305,13 @@ print(df.t.weekday.execute().t == [time.weekday() for time in times], (df.t + mo
         "True True",
     );
 }
+
+#[test]
+fn epoch_seconds_follow_the_chosen_zone() {
+    check(
+        "options.local_timezone = 'Asia/Shanghai'
+time = Scalar(86400).to_datetime()
+print(time.execute(), time.unix_timestamp.execute())",
+        "1970-01-02 08:00:00 86400",
+    );
+}

@@ -10,7 +10,7 @@ use crate::api::schema::type_value;
 use crate::data::{DataType, Datum};
 use crate::lang::{Args, Error, Method, Property, Result, Value, Vm};
 use crate::plan::recipes::{bins, missing};
-use crate::plan::{Comparison, Expr, Function, Membership};
+use crate::plan::{Comparison, Expr, Function, Membership, Time};
 
 type P = Property<Column>;
 type M = Method<Column>;
@@ -120,10 +120,19 @@ pub const BOOLEAN: &[M] = &[M::new(
 .example("(pets.age > 4).ifelse('old', 'young').tolist().execute()", "['young', 'old', 'young', 'old']")];
 
 fn convert(vm: &mut Vm, column: &Column, args: &Args) -> Result<Value> {
-    let dtype: DataType = args.get_at(0)?;
-    // Scripts know one decimal type, so a decimal already has it.
-    let dtype = if dtype.is_decimal() && column.dtype().is_decimal() { column.dtype() } else { &dtype };
-    column.derive(vm, column.expr.cast(dtype), &[])
+    convert_to(vm, column, &args.get_at(0)?)
+}
+
+pub fn convert_to(vm: &mut Vm, column: &Column, dtype: &DataType) -> Result<Value> {
+    let converted = match column.dtype() {
+        // Scripts know one decimal type, so a decimal already has it.
+        own if own.is_decimal() && dtype.is_decimal() => Ok(column.expr.clone()),
+        own if own.is_integer() && dtype.is_temporal() => {
+            column.expr.apply(Time::FromEpoch(super::time::zone(vm)?), [])?.cast(dtype)
+        }
+        _ => column.expr.cast(dtype),
+    };
+    column.derive(vm, converted, &[])
 }
 
 fn negated(vm: &Vm, column: &Column, test: Function) -> Result<Value> {

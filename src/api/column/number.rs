@@ -50,8 +50,8 @@ pub const METHODS: &[M] = &[
         round(vm, column, args, Rounding::TowardZero)
     })
     .example("Scalar(-2.78).trunc(1).execute()", "-2.7"),
-    M::new("to_datetime()", "Seconds since 1970 as a local time.", |vm, column, _| {
-        column.derive(vm, column.expr.cast(&DataType::Datetime), &[])
+    M::new("to_datetime()", "Seconds since 1970 as a time in `options.local_timezone`.", |vm, column, _| {
+        super::element::convert_to(vm, column, &DataType::Datetime)
     })
     .example("Scalar(1700000000).to_datetime().year.execute()", "2023"),
 ];

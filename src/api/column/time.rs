@@ -1,8 +1,10 @@
 //! The methods of dates and times, and the offsets that are added to them.
 
 use chrono::TimeDelta;
+use chrono_tz::Tz;
 
 use super::Column;
+use crate::api::session::Session;
 use crate::data::DataType;
 use crate::lang::{Args, ClassDef, Error, Function, Method, Object, Property, Result, Value, Vm, stdlib};
 use crate::plan::{Comparison, Expr, Math, Time, TimePart, TimeUnit};
@@ -33,8 +35,9 @@ pub const PROPERTIES: &[P] = &[
         .example("noon.date.execute()", "datetime.datetime(2024, 2, 29, 0, 0)"),
     P::new("time", "The time of day, as text.", |vm, column| column.call(vm, Time::Format("%H:%M:%S".into()), &[]))
         .example("noon.time.execute()", "'12:30:15'"),
-    P::new("unix_timestamp", "Seconds since 1970, reading the time in the local zone.", |vm, column| {
-        column.call(vm, Time::Epoch, &[])
+    P::new("unix_timestamp", "Seconds since 1970, reading the time in `options.local_timezone`.", |vm, column| {
+        let zone = zone(vm)?;
+        column.call(vm, Time::Epoch(zone), &[])
     })
     .example("noon.unix_timestamp.to_datetime().hour.execute()", "12"),
     P::new("is_month_start", "Whether it is the first day of a month.", |vm, column| {
@@ -59,6 +62,21 @@ pub const METHODS: &[Method<Column>] =
         column.call(vm, Time::Format(args.get::<&str>("date_format")?.into()), &[])
     })
     .example("noon.strftime('%d %b %Y').execute()", "'29 Feb 2024'")];
+
+/// `options.local_timezone`: a zone or its name, False for UTC, or else the machine's zone.
+pub fn zone(vm: &mut Vm) -> Result<Option<Tz>> {
+    match Session::of(vm).option("local_timezone") {
+        Value::None | Value::Bool(true) => Ok(None),
+        Value::Bool(false) => Ok(Some(Tz::UTC)),
+        zone => {
+            let name = vm.str(&zone)?;
+            let unknown = |_| {
+                Error::value_error(format!("options.local_timezone is '{name}', not a zone such as 'Asia/Shanghai'"))
+            };
+            name.parse().map(Some).map_err(unknown)
+        }
+    }
+}
 
 /// Whether the day that is `later` days on is the first of its month or year.
 fn starts(vm: &Vm, column: &Column, later: i64, part: TimePart) -> Result<Value> {

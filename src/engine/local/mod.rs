@@ -29,7 +29,7 @@ use self::lower::{Demand, Order};
 pub(super) use self::sharing::Sharing;
 use super::monitor::Monitor;
 use super::{Outcome, RunOptions, Task};
-use crate::data::{Batch, Datum, Error, Result};
+use crate::data::{Batch, Datum, Error, Result, TableName};
 use crate::files::{self, FileSource};
 use crate::plan::{Plan, PlanId};
 use crate::udf::Caller;
@@ -51,6 +51,7 @@ pub(super) struct Run<'a> {
     subqueries: HashMap<PlanId, Batch>,
     /// What has been read. Holding a snapshot keeps its files in place.
     snapshots: Vec<Snapshot>,
+    whole_tables: HashMap<TableName, Snapshot>,
     files: Vec<Arc<FileSource>>,
     notes: Option<explain::Notes>,
     /// The workers of the users' functions in expressions.
@@ -69,6 +70,7 @@ impl<'a> Run<'a> {
             names: 0,
             subqueries: HashMap::default(),
             snapshots: Vec::new(),
+            whole_tables: HashMap::default(),
             files: Vec::new(),
             notes: None,
             caller: None,

@@ -96,7 +96,14 @@ impl Run<'_> {
         conditions: &[Expr],
     ) -> Result<Snapshot> {
         let equalities: Vec<_> = conditions.iter().filter_map(equality).collect();
-        let mut snapshot = self.warehouse.snapshot(name, &equalities)?;
+        let mut snapshot = match self.whole_tables.get(name) {
+            Some(whole) => whole.clone(),
+            // Every scan of a table must see the same rows, whatever is written to it between them.
+            None if self.sharing.is_read_again(name) => {
+                self.whole_tables.entry(name.clone()).or_insert(self.warehouse.snapshot(name, &[])?).clone()
+            }
+            None => self.warehouse.snapshot(name, &equalities)?,
+        };
         check_unchanged(name, plan.schema(), snapshot.schema())?;
         if partition_columns == 0 || conditions.is_empty() {
             return Ok(snapshot);

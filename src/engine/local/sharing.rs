@@ -8,11 +8,13 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::plan::{Node, Plan, PlanId, Slot, Unused};
+use crate::data::TableName;
+use crate::plan::{Node, Plan, PlanId, Slot, Source, Unused};
 
 pub struct Sharing {
     roots: Vec<Plan>,
     slots: HashMap<PlanId, Slot>,
+    table_reads: HashMap<TableName, u32>,
     used: OnceLock<HashMap<PlanId, BTreeSet<usize>>>,
 }
 
@@ -34,10 +36,14 @@ impl Sharing {
         let tolerated = if roots.clone().count() > 1 { 1 } else { 2 };
         let mut reads: HashMap<PlanId, u32> = HashMap::default();
         roots.clone().for_each(|root| *reads.entry(root.id()).or_default() += 1);
-        let mut slots = HashMap::default();
+        let (mut slots, mut table_reads) = (HashMap::default(), HashMap::default());
         for plan in steps.iter().rev() {
             let id = &plan.id();
             let mut runs = reads[id];
+            if let Node::Scan(Source::Table { name, .. }) = plan.node() {
+                let total: &mut u32 = table_reads.entry(name.clone()).or_default();
+                *total = total.saturating_add(runs);
+            }
             let most = if matches!(plan.node(), Node::Aggregate { .. } | Node::Apply { .. }) { 1 } else { tolerated };
             // Projections are evaluated by whatever reads them, so it is the step below that is stored.
             if runs > most && !cheap.contains(id) && !matches!(plan.node(), Node::Project { .. }) {
@@ -53,11 +59,15 @@ impl Sharing {
                 *reads = if position < inputs { reads.saturating_add(runs) } else { (*reads).max(1) };
             }
         }
-        Self { roots: roots.cloned().collect(), slots, used: OnceLock::new() }
+        Self { roots: roots.cloned().collect(), slots, table_reads, used: OnceLock::new() }
     }
 
     pub(super) fn slot(&self, plan: &Plan) -> Option<&Slot> {
         self.slots.get(&plan.id())
+    }
+
+    pub(super) fn is_read_again(&self, table: &TableName) -> bool {
+        self.table_reads.get(table).is_some_and(|reads| *reads > 1)
     }
 
     /// The columns of a step that any of the plans may read. A stored step serves them all.

@@ -130,7 +130,7 @@ impl Function {
             | Self::Ensure(_)
             | Self::Text(Text::Repeat | Text::Pad(_))
             | Self::Nested(Nested::MakeDict) => true,
-            Self::Time(function) => matches!(function, Time::Parse { .. } | Time::Shift(_)),
+            Self::Time(function) => matches!(function, Time::Parse { .. } | Time::Shift(_) | Time::FromEpoch(_)),
             _ => false,
         }
     }
@@ -193,9 +193,6 @@ fn converts(source: &DataType, target: &DataType) -> bool {
         (List(_), List(_)) | (Dict(..), Dict(..)) => common_type(source, target).as_ref() == Some(target),
         _ if source.is_nested() || target.is_nested() => false,
         (String, _) | (_, String) | (Binary, Binary) => true,
-        _ => {
-            (countable(source) && countable(target))
-                || (target.is_temporal() && (source.is_temporal() || source.is_integer()))
-        }
+        _ => (countable(source) && countable(target)) || (source.is_temporal() && target.is_temporal()),
     }
 }

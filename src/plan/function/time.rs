@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use chrono_tz::Tz;
+
 use crate::base::time_format::Strptime;
 use crate::data::DataType;
 
@@ -13,8 +15,10 @@ pub enum Time {
     Shift(TimeUnit),
     /// The first argument less the second, in milliseconds.
     Difference,
-    /// Seconds since 1970, reading the time in the local zone.
-    Epoch,
+    /// Seconds since 1970, reading the time in that zone or else in the machine's.
+    Epoch(Option<Tz>),
+    /// The inverse of `Epoch`.
+    FromEpoch(Option<Tz>),
     /// By a `strftime` format.
     Format(Arc<str>),
     Parse {
@@ -57,7 +61,8 @@ impl Time {
             Self::Shift(unit) => format!("Add{unit:?}s"),
             Self::Midnight => "Date".into(),
             Self::Difference => "Subtract".into(),
-            Self::Epoch => "UnixTimestamp".into(),
+            Self::Epoch(_) => "UnixTimestamp".into(),
+            Self::FromEpoch(_) => "IntToDatetime".into(),
             Self::Format(_) => "Strftime".into(),
             Self::Parse { .. } => "Strptime".into(),
         }
@@ -66,8 +71,9 @@ impl Time {
     pub(super) fn result_type(&self, args: &[&DataType]) -> Option<DataType> {
         Some(match (self, args) {
             (Self::Parse { .. }, [DataType::String]) => DataType::Datetime,
+            (Self::FromEpoch(_), [seconds]) if seconds.is_integer() => DataType::Datetime,
             (_, [first, ..]) if !first.is_temporal() => return None,
-            (Self::Part(_) | Self::Epoch, [_]) => DataType::Int64,
+            (Self::Part(_) | Self::Epoch(_), [_]) => DataType::Int64,
             (Self::Midnight, [_]) => DataType::Datetime,
             (Self::Format(_), [_]) => DataType::String,
             (Self::Difference, [_, other]) if other.is_temporal() => DataType::Int64,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use chrono::{Local, NaiveDate, NaiveDateTime, NaiveTime, TimeZone, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use polars::prelude as pl;
 use polars::prelude::{Float64Type, Int64Type, IntoSeries};
 use polars_compute::decimal::str_to_dec128;
@@ -123,9 +123,6 @@ impl Conversion {
             Datum::Datetime(time) if self.from == DataType::Datetime => time.with_nanosecond(0)?.to_string(),
             Datum::Bytes(bytes) => String::from_utf8(bytes.clone()).ok()?,
             Datum::Bool(flag) if self.to.is_numeric() => u8::from(*flag).to_string(),
-            Datum::Int(seconds) if self.to.is_temporal() => {
-                Local.timestamp_opt(*seconds, 0).single()?.naive_local().to_string()
-            }
             other => other.to_string(),
         };
         let trimmed = text.trim();

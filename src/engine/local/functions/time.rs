@@ -38,7 +38,24 @@ pub(super) fn call(function: &Time, call: Call) -> pl::Expr {
             };
             Ok(binary::<_, Int64Type>(args.series[0].i64()?, args.series[1].i64()?, shift, explain)?.into_series())
         })),
-        Time::Epoch => elementwise(vec![micros(0)], pl::DataType::Int64, |args| {
+        Time::FromEpoch(zone) => from_micros(elementwise(call.args.clone(), pl::DataType::Int64, move |args| {
+            let wall_clock = |seconds| {
+                let time =
+                    DateTime::from_timestamp(seconds, 0).filter(|time| CALENDAR.contains(&time.timestamp_micros()))?;
+                let local = zone.map_or_else(
+                    || time.with_timezone(&Local).naive_local(),
+                    |zone| time.with_timezone(&zone).naive_local(),
+                );
+                Some(local.and_utc().timestamp_micros())
+            };
+            let explain =
+                |seconds| blame.fail(format_args!("{seconds} seconds after 1970 lies outside the years 1 to 9999"));
+            Ok(unary::<_, Int64Type>(args.series[0].i64()?, |seconds| flagged(wall_clock(seconds)), explain)?
+                .into_series())
+        })),
+        Time::Epoch(zone) => elementwise(vec![micros(0)], pl::DataType::Int64, move |args| {
+            let epoch_seconds =
+                |time| zone.map_or_else(|| epoch_seconds(time, &Local), |zone| epoch_seconds(time, &zone));
             Ok(unary::<_, Int64Type>(
                 args.series[0].i64()?,
                 |micros| flagged(moment(micros).and_then(epoch_seconds)),
@@ -136,7 +153,7 @@ fn shift(micros: i64, unit: TimeUnit, count: i64) -> Option<i64> {
 }
 
 /// A time that the clocks skipped is read with the offset that held before they did.
-fn epoch_seconds(time: NaiveDateTime) -> Option<i64> {
-    let seconds = |time| Local.from_local_datetime(&time).earliest().map(|time| time.timestamp());
+fn epoch_seconds(time: NaiveDateTime, zone: &impl TimeZone) -> Option<i64> {
+    let seconds = |time| zone.from_local_datetime(&time).earliest().map(|time| time.timestamp());
     seconds(time).or_else(|| Some(seconds(time.checked_sub_signed(TimeDelta::days(1))?)? + 86_400))
 }
