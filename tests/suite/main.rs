@@ -8,6 +8,7 @@ mod errors;
 mod execution;
 mod files;
 mod frames;
+mod functions;
 mod language;
 mod reference;
 mod render;

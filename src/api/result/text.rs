@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::api::options::Options;
 use crate::api::session::Session;
 use crate::data::{Batch, DataType, Datum, Result};
 use crate::lang::Vm;
@@ -20,7 +21,10 @@ pub struct Layout {
 
 impl Layout {
     pub fn from_options(vm: &Vm) -> Self {
-        let count = |name| Session::of(vm).option(name).as_int().map(|count| count as usize);
+        // A result that a function has captured is on a thread with no session.
+        let option =
+            |name| vm.state::<Session>().map_or_else(|| Options::new(false).get(name), |session| session.option(name));
+        let count = |name| option(name).as_int().map(|count| count as usize);
         Self {
             header: true,
             index: true,
