@@ -43,6 +43,20 @@ pub static MODULE: ModuleDef = ModuleDef::new("odps.df", "Lazy frames over table
         &execution::FUTURE,
     ]);
 
+/// The modules in which PyODPS defines those classes, from which scripts import them too.
+pub static HOMES: &[&ModuleDef] = &[
+    &ModuleDef::new("odps.df.core", "The DataFrame class.").classes(&[&frame::DATA_FRAME]),
+    &ModuleDef::new("odps.df.expr", "Expressions."),
+    &ModuleDef::new("odps.df.expr.expressions", "The classes of expressions.").classes(&[
+        &column::EXPRESSION,
+        &frame::COLLECTION,
+        &column::SEQUENCE,
+        &column::SCALAR,
+    ]),
+    &ModuleDef::new("odps.df.backends", "Results."),
+    &ModuleDef::new("odps.df.backends.frame", "The ResultFrame class.").classes(&[&result::RESULT_FRAME]),
+];
+
 pub const SCALAR: Function = Function::new(
     "Scalar(value, value_type=None)",
     "A constant, of the narrowest type that holds it unless one is given.",

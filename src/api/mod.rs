@@ -58,6 +58,7 @@ static MODULES: &[&ModuleDef] = &[&ODPS, &CONFIG, &df::MODULE, &schema::TYPES];
 pub fn start(settings: Settings) -> Vm {
     let mut vm = Vm::new();
     vm.register_modules(MODULES);
+    vm.register_modules(df::HOMES);
     vm.register_modules(entry::MODULES);
     vm.register_modules(crate::udf::MODULES);
     vm.set_state(Session::new(settings.warehouse, settings.interactive, settings.progress));

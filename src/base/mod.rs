@@ -2,10 +2,12 @@
 
 pub mod interrupt;
 pub mod pattern;
+mod printable;
 mod source;
 mod suggest;
 pub mod text;
 pub mod time_format;
 
+pub use printable::{is_control, printable, printable_lines};
 pub use source::{Site, Source};
 pub use suggest::{closest, did_you_mean};

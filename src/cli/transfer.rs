@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
+use crate::base::printable_lines;
 use crate::data::{DataType, Error, ErrorKind, Result, TableName};
 use crate::engine::{self, Engine, Job, RunOptions, Task};
 use crate::files::{self, FileSource, FileTarget, Format, Header, ReadOptions};
-use crate::render::printable_lines;
 use crate::shell::{self, Outcome};
 use crate::warehouse::{
     Creation, DEFAULT_PROJECT, PartitionSpec, Warehouse, WriteRequest, parse_data_type, table_name,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Expr, ExprKind, Function, SortKey};
+use crate::base::printable;
 
 const MAX_DEPTH: usize = 4;
 const MAX_ARGS: usize = 4;
@@ -22,7 +23,7 @@ impl fmt::Display for SortKey {
 fn brief(expr: &Expr, depth: usize) -> String {
     let name = match expr.kind() {
         ExprKind::Column { plan, position } => {
-            return plan.schema().fields()[*position].name.escape_debug().to_string();
+            return printable(&plan.schema().fields()[*position].name).into_owned();
         }
         ExprKind::Literal(value) => return value.quoted(),
         ExprKind::Scalar { plan, position } => {

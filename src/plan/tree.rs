@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Expr, ExprKind, Extent, Function, JoinKind, Node, Plan, PlanId, Shape, SortKey, Source};
+use crate::base::printable;
 use crate::data::{Datum, Schema};
 
 /// A part that is used twice is written twice, so without a bound the text could grow exponentially.
@@ -65,7 +66,7 @@ impl Tree {
 
     fn line(&mut self, depth: usize, text: impl AsRef<str>) {
         if !self.is_full() {
-            self.lines.push(format!("{}{}", "  ".repeat(depth.min(MAX_INDENT)), text.as_ref()));
+            self.lines.push(format!("{}{}", "  ".repeat(depth.min(MAX_INDENT)), printable(text.as_ref())));
         }
     }
 

@@ -1,6 +1,7 @@
 //! How the values of one column read in a table.
 
-use super::{Role, printable};
+use super::Role;
+use crate::base::printable;
 use crate::data::Datum;
 
 const NULL: &str = "null";

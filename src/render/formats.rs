@@ -1,6 +1,6 @@
 //! Rows as text for other programs, with nothing cut or rounded.
 
-use super::printable;
+use crate::base::printable;
 use crate::data::{Batch, DataType, Datum, Field, Result};
 
 /// Values become [`Datum`]s this many rows at a time.

@@ -14,6 +14,6 @@ pub use formats::{Format, lines};
 pub use highlight::highlight;
 pub use style::{Canvas, Role};
 pub use table::{Extent, record, table};
-pub use text::{counted, duration, glossary, printable, printable_lines};
+pub use text::{counted, duration, glossary};
 pub use tokens::{Token, tokens};
 pub use traceback::traceback;

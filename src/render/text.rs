@@ -1,42 +1,11 @@
-//! Text made safe for a terminal, and quantities in words.
+//! Quantities in words, and lists of terms.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use console::{Alignment, measure_text_width, pad_str};
 
 use super::{Canvas, Role};
-
-/// Whether a terminal would obey the character instead of showing it, or reorder the text around it.
-pub(super) fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// The text on one line, with each control character written as its Python escape.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    escape(text, is_control)
-}
-
-/// As [`printable`], but line breaks and tabs stay.
-pub fn printable_lines(text: &str) -> Cow<'_, str> {
-    escape(text, |character| is_control(character) && !matches!(character, '\n' | '\t'))
-}
-
-fn escape(text: &str, needs_escape: fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(needs_escape) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            plain if !needs_escape(plain) => escaped.push(plain),
-            '\n' | '\r' | '\t' => escaped.extend(character.escape_default()),
-            ..='\u{ff}' => escaped += &format!("\\x{:02x}", u32::from(character)),
-            _ => escaped += &format!("\\u{:04x}", u32::from(character)),
-        }
-    }
-    escaped.into()
-}
+use crate::base::printable;
 
 /// `1 row`, `12,000 rows`.
 pub fn counted(count: u64, noun: &str) -> String {

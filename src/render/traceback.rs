@@ -2,9 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::text::is_control;
-use super::{Canvas, Role, counted, printable, printable_lines, secrets};
+use super::{Canvas, Role, counted, secrets};
 use crate::base::Site;
+use crate::base::{is_control, printable, printable_lines};
 use crate::lang::{Report, TraceFrame};
 
 /// A longer chain of calls keeps only its two ends.

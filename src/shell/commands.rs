@@ -10,9 +10,10 @@ use super::session::Session;
 use super::{Evaluator, help, terminal, timing};
 use crate::api;
 use crate::base::{did_you_mean, interrupt};
+use crate::base::{printable, printable_lines};
 use crate::lang::text::str_repr;
 use crate::lang::{Error, Result, Stream, Value, Vm};
-use crate::render::{self, Canvas, Role, counted, printable, printable_lines, secrets};
+use crate::render::{self, Canvas, Role, counted, secrets};
 
 /// The most rows that `%page` fetches.
 const PAGED_ROWS: usize = 10_000;

@@ -6,8 +6,9 @@ use rustyline::completion::FilenameCompleter;
 use super::peek::peek;
 use super::{commands, help};
 use crate::api;
+use crate::base::printable;
 use crate::lang::{Value, Vm};
-use crate::render::{Token, printable, tokens};
+use crate::render::{Token, tokens};
 
 const KEYWORDS: &str = "False None True and as assert break class continue def del elif else except finally for from \
                         global if import in is lambda nonlocal not or pass raise return try while with yield";

@@ -12,9 +12,10 @@ use ruff_python_ast::token::TokenKind;
 use super::terminal::{self, notify};
 use super::{cells, help};
 use crate::api;
+use crate::base::printable_lines;
 use crate::base::{Source, interrupt};
 use crate::lang::{Dict, Error, Result, Stream, Value, Vm, check_interrupt, exc, text};
-use crate::render::{self, Canvas, Extent, Format, Role, counted, printable_lines};
+use crate::render::{self, Canvas, Extent, Format, Role, counted};
 
 /// The lines of a screen that a table's rows cannot have: its frame and footer, and the prompts around it.
 const TABLE_OVERHEAD: usize = 10;

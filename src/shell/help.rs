@@ -2,8 +2,9 @@
 
 use super::indent::indentation;
 use super::{commands, terminal};
+use crate::base::printable_lines;
 use crate::lang::{Function, Result, Stream, Value, Vm};
-use crate::render::{Role, printable_lines};
+use crate::render::Role;
 
 pub static HELP: Function =
     Function::new("help(value=None, /)", "Describe a value, a function or a method; or the shell.", |vm, args| {

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use console::Term;
 
 use crate::base::interrupt;
-use crate::render::{Canvas, Role, printable_lines};
+use crate::base::printable_lines;
+use crate::render::{Canvas, Role};
 
 /// The rows and columns that output is laid out for when it goes to a file or a pipe.
 const PAGE: (u16, u16) = (40, 140);

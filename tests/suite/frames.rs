@@ -315,3 +315,15 @@ print(time.execute(), time.unix_timestamp.execute())",
         "1970-01-02 08:00:00 86400",
     );
 }
+
+#[test]
+fn classes_import_from_where_pyodps_has_them() {
+    check(
+        "from odps.df.expr.errors import ExpressionError
+from odps.df.expr.expressions import CollectionExpr
+from odps.df.backends.frame import ResultFrame
+df = DataFrame({'n': [1]})
+print(isinstance(df, CollectionExpr), isinstance(df.execute(), ResultFrame))",
+        "True True",
+    );
+}

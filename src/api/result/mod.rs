@@ -159,9 +159,7 @@ impl Object for ResultFrame {
                 vm.get_item(&row, &pair[1])
             }
             Value::Slice(slice) => match slice.indices(self.rows.len())? {
-                range if range.step == 1 => {
-                    Ok(Self::value(self.rows.slice(range.start as usize, range.len() as usize)))
-                }
+                range if range.step == 1 => Ok(Self::value(self.rows.slice(range.start as usize, range.len()))),
                 _ => Err(Error::value_error("a result cannot be sliced with a step")),
             },
             _ => {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::api::options::Options;
 use crate::api::session::Session;
+use crate::base::printable;
 use crate::data::{Batch, DataType, Datum, Result};
 use crate::lang::Vm;
 
@@ -35,7 +36,7 @@ impl Layout {
     }
 
     pub fn plain(&self, rows: &Batch) -> Result<String> {
-        let names: Vec<_> = rows.schema().names().map(printable).collect();
+        let names: Vec<_> = rows.schema().names().map(|name| printable(name).into_owned()).collect();
         if rows.is_empty() {
             return Ok(format!("Empty DataFrame\nColumns: [{}]\nIndex: []", names.join(", ")));
         }
@@ -134,7 +135,7 @@ impl Layout {
             Datum::Float(value) if value.is_nan() => "NaN".into(),
             Datum::Float(value) if value.is_finite() => float(*value),
             Datum::Datetime(time) if only_dates => time.date().to_string(),
-            other => printable(&other.to_string()),
+            other => printable(&other.to_string()).into_owned(),
         };
         values.iter().map(cell).collect()
     }
@@ -162,16 +163,4 @@ impl Layout {
             None => format!("{value:.places$}"),
         }
     }
-}
-
-/// With control characters spelt out, so that a value keeps to its line and cannot drive the terminal.
-fn printable(text: &str) -> String {
-    text.chars().fold(String::new(), |mut shown, c| {
-        match c {
-            '\n' | '\r' | '\t' => shown.extend(c.escape_default()),
-            _ if c.is_control() => shown.push_str(&format!("\\x{:02x}", u32::from(c))),
-            _ => shown.push(c),
-        }
-        shown
-    })
 }

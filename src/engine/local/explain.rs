@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::Run;
 use super::lower::{Demand, Order};
+use crate::base::printable;
 use crate::data::Result;
 use crate::plan::{Expr, Extent, Feed, Node, Plan, PlanId, Source, Unused};
 
@@ -72,7 +73,7 @@ fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 impl Notes {
     pub fn title(&self, plan: &Plan) -> String {
         let used = || self.used.get(&plan.id()).into_iter().flatten().copied();
-        let names = listed(used().map(|position| plan.schema().fields()[position].name.escape_debug()));
+        let names = listed(used().map(|position| printable(&plan.schema().fields()[position].name)));
         let names = if names.is_empty() { "no columns".into() } else { names };
         match plan.node() {
             Node::Scan(Source::Table { name, .. }) => format!("Read {names} from {name}"),

@@ -107,7 +107,7 @@ pub trait Object: Any {
     }
 
     fn format(&self, vm: &mut Vm, spec: &str) -> Result<String> {
-        if spec.is_empty() { self.str(vm) } else { Err(Error::unformattable(&self.class().type_name())) }
+        if spec.is_empty() { self.str(vm) } else { Err(Error::unformattable(self.class().type_name())) }
     }
 
     /// `self op other`, or `other op self` if `reflected`. `None` is Python's `NotImplemented`.
