@@ -18,8 +18,9 @@ from pathlib import Path
 
 PARTITIONS = 10_000
 
+DUCKDB = "import duckdb\nduckdb.sql('SET enable_progress_bar = false')\n"
+
 DATA = """
-import duckdb
 duckdb.sql('''
     CREATE TABLE orders AS
     SELECT i AS id, (hash(i) % 1000000)::BIGINT AS customer, 'shop-' || hash(i, 1) % 1000 AS shop,
@@ -99,7 +100,7 @@ def compare(job: str, binary: str, folder: Path, runs: int) -> float:
     ours, duckdb, polars = JOBS[job]
     commands = {"odsh": [binary, *ours] if isinstance(ours, list) else [binary, "-c", timed(ours)]}
     if duckdb:
-        commands["duckdb"] = [sys.executable, "-c", f"import duckdb\n{SYNC}{timed(duckdb)}"]
+        commands["duckdb"] = [sys.executable, "-c", f"{DUCKDB}{SYNC}{timed(duckdb)}"]
         commands["polars"] = [sys.executable, "-c", f"import polars as pl\n{SYNC}{timed(polars)}"]
     rounds = [
         {name: measure(command, folder, "-c" not in command) for name, command in commands.items()} for _ in range(runs)
@@ -120,7 +121,7 @@ def main() -> None:
     args = parser.parse_args()
     binary, folder = str(args.binary.resolve()), Path(tempfile.mkdtemp(prefix="odsh-storage-"))
     try:
-        subprocess.run([sys.executable, "-c", DATA.format(rows=args.rows)], cwd=folder, check=True)
+        subprocess.run([sys.executable, "-c", DUCKDB + DATA.format(rows=args.rows)], cwd=folder, check=True)
         measure([binary, "import", "orders.parquet"], folder, whole_process=True)
         for job in args.jobs:
             seconds = compare(job, binary, folder, args.runs)
