@@ -7,6 +7,7 @@ use crate::base::Source;
 use crate::lang::builtins::{self, descriptors::Descriptor};
 use crate::lang::compile::Options;
 pub use crate::lang::compile::{Code, Op, Reg, Shared, Src};
+pub use crate::lang::host::HostObject;
 use crate::lang::host::Role;
 pub use crate::lang::value::{Unit, Variable};
 use crate::lang::{Class, Closure, Dict, Instance, Result, Value};
@@ -81,6 +82,11 @@ impl Vm {
         let builtin = match value {
             Value::Class(class) => return class.def.map(|def| (def.module, def.name)),
             Value::Builtin(builtin) => builtin,
+            Value::Method(method)
+                if let (Value::Builtin(builtin), Value::Class(class)) = (&method.function, &method.receiver) =>
+            {
+                return class.def.filter(|_| builtin.role == Role::ClassMethod).map(|def| (def.name, builtin.name()));
+            }
             _ => return None,
         };
         let owner = if let Some(class) = builtin.owner {

@@ -17,8 +17,11 @@ const ENOUGH_TIME: Duration = Duration::from_millis(1);
 /// A function may compile better once the VM has run it: a table has been loaded, or its state has other types.
 /// These are the numbers of rows that the VM gets before each further attempt.
 const RETRIES: [usize; 4] = [1, 64, 4096, 1 << 18];
-/// Code is dropped when it has given up on this many more rows than it has finished.
-const PATIENCE: usize = 512;
+/// A finished row earns the code one credit, and a row that it gives up on, and so is run twice, costs it several.
+/// It is dropped when it has none.
+const FIRST_CREDIT: usize = 1 << 10;
+const MAX_CREDIT: usize = 1 << 18;
+const GIVING_UP: usize = 3;
 
 pub struct Accelerator {
     program: Arc<Program>,
@@ -28,7 +31,7 @@ pub struct Accelerator {
     /// How many more rows the VM gets before the next attempt.
     wait: usize,
     first_row: Option<Instant>,
-    /// How many more rows the code may give up on.
+
     credit: usize,
     /// The VM's count of calls when the code's assumptions were last known to hold.
     checked_at: u64,
@@ -59,13 +62,14 @@ impl Accelerator {
             }
             let Program { shape, kind, .. } = &*self.program;
             self.compiled = Compiled::new(vm, Subject { callee, shape, kind: *kind, state });
-            (self.credit, self.checked_at) = (PATIENCE, vm.calls_made());
+            (self.credit, self.checked_at) = (FIRST_CREDIT, vm.calls_made());
         }
         let unchanged = std::mem::replace(&mut self.checked_at, vm.calls_made()) == vm.calls_made();
         let usable = |compiled: &&mut Compiled| self.credit > 0 && (unchanged || compiled.assumptions.hold(vm));
         if let Some(compiled) = self.compiled.as_mut().filter(usable) {
             let gave_up = compiled.run(vm, work, self.stop.flag(), &mut rows) == Pause::GaveUp;
-            self.credit = (self.credit + rows.start - first).min(PATIENCE * PATIENCE) - usize::from(gave_up);
+            self.credit =
+                (self.credit + rows.start - first).min(MAX_CREDIT).saturating_sub(usize::from(gave_up) * GIVING_UP);
         } else {
             self.compiled = None;
             self.wait = RETRIES.get(self.attempts).map_or(usize::MAX, |rows| rows - 1);

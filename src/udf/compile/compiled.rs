@@ -1,6 +1,7 @@
 //! Runs machine code over rows.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
@@ -13,6 +14,7 @@ use super::assumptions::Assumptions;
 use super::machine::Machine;
 use super::runtime::{Bare, Runtime};
 use super::translate::{FIRST_COLUMN, LAST_ROW, STATE, Translation};
+use crate::data::Datum;
 use crate::lang::{Value, Vm};
 use crate::udf::columns::{Input, Output, Values};
 use crate::udf::runner::CHUNK_ROWS;
@@ -66,10 +68,16 @@ pub enum Pause {
 
 impl Compiled {
     pub fn new(vm: &mut Vm, subject: Subject) -> Option<Self> {
-        let Translation { function, columns, assumptions, retained, .. } = Translation::of(vm, subject).ok()?;
-        let machine = Machine::new(function);
+        let Translation { functions, subroutines, columns, assumptions, retained, .. } =
+            Translation::of(vm, subject).ok()?;
+        let machine = Machine::new(functions);
         debug_assert!(machine.is_ok(), "{:?}", machine.err());
-        Some(Self { machine: machine.ok()?, columns, assumptions, _retained: retained, arena: Bump::new() })
+        let machine = machine.ok()?;
+        subroutines
+            .iter()
+            .zip(&machine.entries[1..])
+            .for_each(|(subroutine, entry)| subroutine.entry.set(Some(*entry)));
+        Some(Self { machine, columns, assumptions, _retained: retained, arena: Bump::new() })
     }
 
     /// Runs rows from the start of the range, which it leaves at the first that was not done.
@@ -97,7 +105,8 @@ impl Compiled {
         let (states, outputs) = (work.states, &mut *work.outputs);
         let columns: SmallVec<[_; 8]> = self.columns.iter().map(|&column| &work.inputs[column]).collect();
         let inputs = self.arena.alloc_slice_fill_copy(FIRST_COLUMN + columns.len(), Bare::None);
-        let mut runtime = Runtime::new(vm, &self.arena, &self.assumptions.globals);
+        let (mut runtime, entry) =
+            (Runtime::new(vm, &self.arena, &self.assumptions.globals, stop), self.machine.entries[0]);
         for row in rows.clone() {
             if runtime.is_full() {
                 return Pause::Full;
@@ -109,16 +118,19 @@ impl Compiled {
                 inputs[STATE] = Bare::of(state);
                 inputs[LAST_ROW] = matches!(states, States::Step(_, last) if last == row).into();
             }
-            inputs[FIRST_COLUMN..].iter_mut().zip(&columns).for_each(|(input, column)| *input = read(column, row));
+            inputs[FIRST_COLUMN..]
+                .iter_mut()
+                .zip(&columns)
+                .for_each(|(input, column)| *input = read(&mut runtime, column, row));
             // SAFETY: the code reads only the inputs that it asked for, checks the tag of every value before it
             // uses the words, and holds no address that `self` does not keep alive.
-            if !unsafe { (self.machine.entry)(&mut runtime, inputs.as_ptr(), stop) } {
+            if !unsafe { entry(&mut runtime, inputs.as_ptr(), stop) } {
                 return Pause::GaveUp;
             }
             runtime.settle();
             let mut column = 0;
             for field in &runtime.results {
-                write(&mut outputs[column], *field);
+                write(&mut outputs[column], *field, &mut runtime.converted);
                 column = if column + 1 == outputs.len() { 0 } else { column + 1 };
             }
             *room = room.saturating_sub(runtime.results.len());
@@ -130,25 +142,33 @@ impl Compiled {
 }
 
 #[inline(always)]
-fn read(column: &Input, row: usize) -> Bare<'_> {
+fn read<'r>(runtime: &mut Runtime<'r>, column: &'r Input, row: usize) -> Bare<'r> {
     let value = match column {
         Input::Bool(flags) => flags.get(row).map(Bare::from),
         Input::Int(numbers) => StaticArray::get(numbers, row).map(Bare::Int),
         Input::Float(numbers) => StaticArray::get(numbers, row).map(Bare::Float),
         Input::Text(texts) => StaticArray::get(texts, row).map(Bare::from),
-        Input::Other(..) | Input::Unread => Some(Bare::Failed),
+        Input::Other(..) | Input::Unread => Some(read_boxed(runtime, column, row).unwrap_or(Bare::Failed)),
     };
     value.unwrap_or(Bare::None)
 }
 
+#[inline(never)]
+fn read_boxed<'r>(runtime: &mut Runtime<'r>, column: &Input, row: usize) -> Option<Bare<'r>> {
+    runtime.on_vm(|vm| column.value(vm, row)).and_then(|value| runtime.keep(value))
+}
+
 /// The field is of the column's type, or `None`.
 #[inline(always)]
-fn write(column: &mut Output, field: Bare) {
+fn write(column: &mut Output, field: Bare, converted: &mut VecDeque<Datum>) {
     match (&mut column.values, field) {
         (Values::Bool(values), Bare::Bool(flag)) => values.push(flag != 0),
         (Values::Int(values), Bare::Int(int)) => values.push(int),
         (Values::Float(values), Bare::Float(float)) => values.push(float),
         (Values::Text(texts), Bare::Text(text)) => texts.push(text.as_str()),
+        (Values::Other(values), _) if let Some(datum) = converted.pop_front().filter(|datum| !datum.is_null()) => {
+            values.push(datum)
+        }
         _ => column.push_null(),
     }
 }

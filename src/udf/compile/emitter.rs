@@ -35,15 +35,16 @@ pub struct Emitter<'f> {
     pub retained: Vec<Box<dyn Any>>,
 }
 
-fn signature(convention: CallConv, parameters: usize) -> Signature {
-    Signature { params: vec![AbiParam::new(I64); parameters], returns: Vec::new(), call_conv: convention }
+/// The calling convention is replaced by the platform's when the code is made.
+fn signature(parameters: usize) -> Signature {
+    Signature { params: vec![AbiParam::new(I64); parameters], returns: Vec::new(), call_conv: CallConv::SystemV }
 }
 
 impl<'f> Emitter<'f> {
     /// The function takes the runtime, the inputs and the stop flag.
-    pub fn new(function: &'f mut Function, convention: CallConv) -> Self {
-        function.signature = Signature { returns: vec![AbiParam::new(I8)], ..signature(convention, 3) };
-        let helper_signature = function.import_signature(signature(convention, 4));
+    pub fn new(function: &'f mut Function) -> Self {
+        function.signature = Signature { returns: vec![AbiParam::new(I8)], ..signature(3) };
+        let helper_signature = function.import_signature(signature(4));
         let operands = StackSlotData::new(StackSlotKind::ExplicitSlot, BARE_SIZE as u32, 3);
         let operands = function.create_sized_stack_slot(operands);
         let [entry, give_up] = [(); 2].map(|()| function.dfg.make_block());
@@ -203,7 +204,7 @@ impl<'f> Emitter<'f> {
         self.load(I64, base, offset + 8 + 8 * position)
     }
 
-    /// Reads a scalar, whose tag has been or will be checked.
+    /// Reads a scalar or an opaque value, whose tag has been or will be checked.
     pub fn scalar(&mut self, place: Place, tag: Tag) -> Term {
         match tag {
             Tag::Bool => {
@@ -213,7 +214,8 @@ impl<'f> Emitter<'f> {
             Tag::Int => Term::Int(self.word(place, 0)),
             Tag::Float => Term::Float(self.load(F64, place.0, place.1 + 8)),
             Tag::Text => Term::Text(self.word(place, 0), self.word(place, 1)),
-            _ => Term::None,
+            Tag::None => Term::None,
+            _ => Term::Opaque(tag, self.word(place, 0)),
         }
     }
 
@@ -225,6 +227,7 @@ impl<'f> Emitter<'f> {
             Term::Int(int) => (Tag::Int, vec![int]),
             Term::Float(float) => (Tag::Float, vec![self.ins().bitcast(I64, MemFlagsData::new(), float)]),
             Term::Text(start, len) => (Tag::Text, vec![start, len]),
+            Term::Opaque(tag, address) => (tag, vec![address]),
             Term::Held(layout, address) => (layout.tag, vec![address]),
             Term::Either(flag, ref both) => {
                 let (first, second) = (self.flatten(&both[0]), self.flatten(&both[1]));

@@ -3,6 +3,7 @@
 use cranelift_codegen::ir;
 
 use super::forecast::Layout;
+use super::runtime::Tag;
 
 pub type Word = ir::Value;
 
@@ -16,7 +17,9 @@ pub enum Term {
     Float(Word),
     /// The address and the length in bytes.
     Text(Word, Word),
-    /// The address of one of the VM's objects.
+    /// The address of a value such as a date, which only the VM's built-ins look into.
+    Opaque(Tag, Word),
+    /// The address of one of the VM's containers, instances or functions.
     Held(Layout, Word),
     /// The very object that is the layout's sample: a function, a class, a module.
     Known(Layout),
@@ -68,6 +71,30 @@ impl Term {
         matches!(self, Self::None | Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Text(..))
     }
 
+    /// The tag of a term that helpers can take as it is.
+    pub fn tag(&self) -> Option<Tag> {
+        Some(match self {
+            Self::None => Tag::None,
+            Self::Bool(_) => Tag::Bool,
+            Self::Int(_) => Tag::Int,
+            Self::Float(_) => Tag::Float,
+            Self::Text(..) => Tag::Text,
+            Self::Opaque(tag, _) => *tag,
+            Self::Held(layout, _) => layout.tag,
+            _ => return None,
+        })
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Bool(_) | Self::Int(_) | Self::Float(_))
+    }
+
+    /// Whether it is a plain list or tuple.
+    pub fn is_sequence(&self) -> bool {
+        matches!(self, Self::Virtual(Form::Tuple | Form::Parts(_), _))
+            || matches!(self.tag(), Some(Tag::List | Tag::Tuple))
+    }
+
     /// Each thing that it may turn out to be.
     pub fn alternatives(&self) -> Vec<&Self> {
         if let Self::Either(_, both) = self { both.iter().flat_map(Self::alternatives).collect() } else { vec![self] }
@@ -102,6 +129,8 @@ pub enum Exit {
     Exhausted,
     /// The result of the user's function.
     Result,
+    /// The result of a function that has code of its own, with the guesses at its signature.
+    Return(Layout),
     /// The end of the row's work.
     Finish,
 }
@@ -158,7 +187,12 @@ impl State {
 
     pub fn replace_words(&mut self, mut replace: impl FnMut(Word) -> Word) {
         let mut visit = |term: &mut Term| match term {
-            Term::Bool(word) | Term::Int(word) | Term::Float(word) | Term::Held(_, word) | Term::Either(word, _) => {
+            Term::Bool(word)
+            | Term::Int(word)
+            | Term::Float(word)
+            | Term::Opaque(_, word)
+            | Term::Held(_, word)
+            | Term::Either(word, _) => {
                 *word = replace(*word);
             }
             Term::Text(start, len) => (*start, *len) = (replace(*start), replace(*len)),

@@ -11,20 +11,20 @@ use generator::{Generator, HELPERS};
 
 /// Rows of ordinary values, then rows that mix them with awkward ones.
 const TABLE: &str = "
-import contextlib, io, random
+import random
+from datetime import datetime
 random.seed(1)
 usual = dict(n=[0, 1, 2, 5, -7, 12, 100], m=[0, 1, -1, 2, 3], x=[0.5, 2.5, -3.25, 0.125, 2.675], y=[0.0, 1.0, 7.0, -0.5],
-             s=['a', '12', 'Ab c', '', ' 3.5 '], t=['a b', 'to be, or not to be', '1,2', 'é数 ß😀'], flag=[True, False])
+             s=['a', '12', 'Ab c', '', ' 3.5 '], t=['a b', 'to be, or not to be', '1,2', 'é数 ß😀'], flag=[True, False],
+             when=[datetime(2024, 1, 31, 23), datetime(1999, 5, 1)], list=[[1, 2], [5], [0, -3, 4]])
 awkward = dict(n=[None, 2**63 - 1, -2**63, 2**53 + 1, 2**32], m=[None], s=[None, 'ΟΔΟΣ', '\\u3000甲\\x1c', '１２', '1_0'],
-               x=[None, -0.0, float('nan'), float('inf'), 2.0**63, 1e-320], y=[2.0**53], t=['', 'İ'], flag=[None])
+               x=[None, -0.0, float('nan'), float('inf'), 2.0**63, 1e-320], y=[2.0**53], t=['', 'İ'], flag=[None],
+               when=[None, datetime(9999, 12, 31)], list=[None, [], [None]])
 df = DataFrame({name: [random.choice(awkward[name] if row > 30 and random.random() < 0.3 else values) for row in range(80)]
                 for name, values in usual.items()}).append_id('id')[list(usual) + ['id']]
 
 def verdict(query):
-    shown = io.StringIO()
-    with contextlib.redirect_stdout(shown):
-        text = query.explain()
-    return (text or shown.getvalue()).split(' runs on every core, ')[1].splitlines()[0]
+    return query.explain().split(' runs on every core, ')[1].splitlines()[0]
 
 def compare(name, query):
     results = []
@@ -228,4 +228,41 @@ def long(n):
 print(numbers.apply(many, axis=1, names=['k'], types=['int']).count().execute(), numbers.n.map(long).sum().execute())",
         "1500007 67108892",
     );
+}
+
+#[test]
+fn columns_of_other_types_pass_through() {
+    let script = "
+from datetime import timedelta
+def rows(row):
+    yield row.when, row.when and row.when.date(), row.list, row.t.split(), {row.t: row.m}
+    yield None, None, [row.n, row.n and row.n * 2 // 2], None, None
+names, types = list('abcde'), ['datetime', 'date', 'list<int>', 'list<string>', 'dict<string,int>']
+compare('rows', df.apply(rows, axis=1, names=names, types=types))";
+    check(&[TABLE, script].concat(), "rows agrees compiled");
+}
+
+#[test]
+fn recursion_has_the_limit_that_the_vm_has() {
+    check_compiled(
+        "
+def depth(n):
+    return 1 + depth(n - 1) if n else 0
+def function(n):
+    try:
+        return depth(n * 190)
+    except RecursionError:
+        return -1
+print([row[0] for row in numbers.n.map(function).execute()], numbers.n.map(function).explain().count(', compiled'))",
+        "[0, 190, 380, 570, 760, 950, -1, -1] 1",
+    );
+}
+
+#[test]
+fn a_function_with_too_many_combinations_of_types_is_still_right() {
+    let choices: String = (0..24).map(|bit| format!("    v{bit} = 1 if n >> {bit} & 1 else 0.5\n")).collect();
+    let total = (0..24).map(|bit| format!("v{bit}")).collect::<Vec<_>>().join(" + ");
+    let source =
+        format!("def f(n):\n{choices}    return {total}\nprint(numbers.n.map(f, rtype='float').sum().execute())");
+    check_compiled(&source, "102.0");
 }

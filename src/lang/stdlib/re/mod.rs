@@ -7,8 +7,8 @@ mod text;
 use super::memo::Memo;
 use crate::base::pattern::Anchor;
 use crate::lang::{Args, Error, Function, ModuleDef, Result, Str, Value, Vm};
-pub(super) use found::MATCH;
-pub(super) use pattern::PATTERN;
+pub use found::MATCH;
+pub use pattern::PATTERN;
 use pattern::{Compiled, Search};
 use text::Text;
 

@@ -5,9 +5,11 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use crate::lang::{Closure, Dict, Instance, List, Set, Tuple, Value};
+use crate::lang::inspect::HostObject;
+use crate::lang::{ClassDef, Closure, Dict, Instance, List, Set, Tuple, Value, stdlib};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u64)]
 pub enum Tag {
     Failed,
     Missing,
@@ -16,6 +18,11 @@ pub enum Tag {
     Int,
     Float,
     Text,
+    Date,
+    Datetime,
+    Delta,
+    Pattern,
+    Match,
     Parts,
     Tuple,
     List,
@@ -24,6 +31,20 @@ pub enum Tag {
     Instance,
     Function,
     Other,
+}
+
+impl Tag {
+    /// The class of a value that never changes, and that machine code only passes to the VM's built-ins.
+    pub fn opaque_class(self) -> Option<&'static ClassDef> {
+        match self {
+            Self::Date => Some(&stdlib::DATE),
+            Self::Datetime => Some(&stdlib::DATETIME),
+            Self::Delta => Some(&stdlib::TIMEDELTA),
+            Self::Pattern => Some(&stdlib::PATTERN),
+            Self::Match => Some(&stdlib::MATCH),
+            _ => None,
+        }
+    }
 }
 
 /// Machine code reads and writes the tag at offset 0, and the words at offsets 8 and 16.
@@ -40,6 +61,11 @@ pub enum Bare<'r> {
     Int(i64) = Tag::Int as u64,
     Float(f64) = Tag::Float as u64,
     Text(Text<'r>) = Tag::Text as u64,
+    Date(Lent<'r, HostObject>) = Tag::Date as u64,
+    Datetime(Lent<'r, HostObject>) = Tag::Datetime as u64,
+    Delta(Lent<'r, HostObject>) = Tag::Delta as u64,
+    Pattern(Lent<'r, HostObject>) = Tag::Pattern as u64,
+    Match(Lent<'r, HostObject>) = Tag::Match as u64,
     /// The address and the length of an array of text.
     Parts(*const Text<'r>, usize) = Tag::Parts as u64,
     Tuple(Lent<'r, Tuple>) = Tag::Tuple as u64,
@@ -71,8 +97,15 @@ impl<'r> Bare<'r> {
             Value::Set(set) => Self::Set(Lent::of(set)),
             Value::Instance(instance) => Self::Instance(Lent::of(instance)),
             Value::Function(closure) => Self::Function(Lent::of(closure)),
+            Value::Object(object) if let Some(opaque) = Self::opaque(object) => opaque,
             other => Self::Other(other.id()),
         }
+    }
+
+    fn opaque(object: &'r Rc<HostObject>) -> Option<Self> {
+        let (class, variants) = (object.class(), [Self::Date, Self::Datetime, Self::Delta, Self::Pattern, Self::Match]);
+        let mut all = variants.into_iter().map(|variant| variant(Lent::of(object)));
+        all.find(|opaque| opaque.tag().opaque_class().is_some_and(|own| std::ptr::eq(own, class)))
     }
 
     #[inline(always)]
@@ -89,29 +122,19 @@ impl<'r> Bare<'r> {
             Self::Set(set) => Value::Set(set.share()),
             Self::Instance(instance) => Value::Instance(instance.share()),
             Self::Function(closure) => Value::Function(closure.share()),
+            Self::Date(object)
+            | Self::Datetime(object)
+            | Self::Delta(object)
+            | Self::Pattern(object)
+            | Self::Match(object) => Value::Object(object.share()),
             Self::Failed | Self::Missing | Self::Parts(..) | Self::Other(_) => return None,
         })
     }
 
     #[inline(always)]
     pub fn tag(self) -> Tag {
-        match self {
-            Self::Failed => Tag::Failed,
-            Self::Missing => Tag::Missing,
-            Self::None => Tag::None,
-            Self::Bool(_) => Tag::Bool,
-            Self::Int(_) => Tag::Int,
-            Self::Float(_) => Tag::Float,
-            Self::Text(_) => Tag::Text,
-            Self::Parts(..) => Tag::Parts,
-            Self::Tuple(_) => Tag::Tuple,
-            Self::List(_) => Tag::List,
-            Self::Dict(_) => Tag::Dict,
-            Self::Set(_) => Tag::Set,
-            Self::Instance(_) => Tag::Instance,
-            Self::Function(_) => Tag::Function,
-            Self::Other(_) => Tag::Other,
-        }
+        // SAFETY: the representation puts the discriminant first, and each discriminant is a tag.
+        unsafe { *std::ptr::from_ref(&self).cast::<Tag>() }
     }
 
     #[inline(always)]

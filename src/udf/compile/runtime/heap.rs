@@ -95,7 +95,7 @@ impl<'r> Runtime<'r> {
     /// Refuses to look into containers while a set, which any of them might hold, is out of date.
     #[inline]
     pub(super) fn check_no_additions(&self, operands: &[Bare]) -> Option<()> {
-        (self.additions.is_empty() || operands.iter().all(|operand| operand.tag() <= super::Tag::Text)).then_some(())
+        (self.additions.is_empty() || operands.iter().all(|operand| operand.tag() < super::Tag::Tuple)).then_some(())
     }
 
     #[inline]

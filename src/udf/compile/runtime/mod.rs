@@ -4,21 +4,29 @@ mod bare;
 mod heap;
 pub mod shortcuts;
 
+use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::atomic::AtomicBool;
 
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
 pub use bare::{Bare, Lent, Tag, Text};
 
+use crate::data::{DataType, Datum};
 use crate::lang::{self, Dict, Set, Value, Vm};
+use crate::udf::values::result_datum;
 
 /// A row that needs more bytes than this goes to the VM, which frees memory as it goes and streams what it yields.
 const ROW_MEMORY: usize = 32 << 20;
 /// After this many bytes, memory is freed before the next row.
 const STRETCH_MEMORY: usize = 128 << 10;
+
+/// Deeper recursion goes to the VM, and so does any that comes this near to its limit, where it may have to raise.
+const MAX_DEPTH: usize = 500;
+pub const SPARE_DEPTH: usize = 100;
 
 /// Serves one stretch of rows, `'r`. Nothing that machine code has seen is freed until the stretch ends.
 pub struct Runtime<'r> {
@@ -37,14 +45,55 @@ pub struct Runtime<'r> {
     spent: usize,
     /// The fields of the rows that the current row has given.
     pub results: Vec<Bare<'r>>,
+    /// The values of those fields that are not numbers or text, in order.
+    pub converted: VecDeque<Datum>,
+    /// What a function that calls itself has just returned.
+    pub returned: Bare<'r>,
+    /// How many more calls may nest.
+    depth_left: usize,
+    pub stop: &'r AtomicBool,
 }
 
 impl<'r> Runtime<'r> {
-    pub fn new(vm: &'r mut Vm, arena: &'r Bump, fixed: &'r [Rc<Dict>]) -> Self {
+    pub fn new(vm: &'r mut Vm, arena: &'r Bump, fixed: &'r [Rc<Dict>], stop: &'r AtomicBool) -> Self {
         vm.refuses_scripts = true;
-        let (kept, changes, additions, results) = Default::default();
-        let growing = (std::ptr::null_mut(), 0, 0);
-        Self { vm, arena, fixed, kept, changes, settled: 0, additions, growing, spent: 0, results }
+        let (kept, changes, additions, results, converted) = Default::default();
+        let (growing, returned) = ((std::ptr::null_mut(), 0, 0), Bare::Failed);
+        let depth_left = vm.recursion_limit.saturating_sub(SPARE_DEPTH).min(MAX_DEPTH);
+        Self {
+            vm,
+            arena,
+            fixed,
+            kept,
+            changes,
+            settled: 0,
+            additions,
+            growing,
+            spent: 0,
+            results,
+            converted,
+            returned,
+            depth_left,
+            stop,
+        }
+    }
+
+    /// Makes a call that stands for this many of the VM's, and gives what it returned.
+    #[inline]
+    pub fn recurse(&mut self, frames: usize, call: impl FnOnce(&mut Self, &AtomicBool) -> bool) -> Option<Bare<'r>> {
+        self.depth_left = self.depth_left.checked_sub(frames)?;
+        let finished = call(self, self.stop);
+        self.depth_left += frames;
+        finished.then_some(self.returned)
+    }
+
+    /// Takes a field for a column that does not hold numbers or text.
+    pub fn convert(&mut self, field: Bare, dtype: &DataType) -> Option<()> {
+        self.check_no_additions(&[field])?;
+        self.spend(size_of::<Datum>() * (1 + self.len(field).unwrap_or(0)))?;
+        let datum = field.to_value().and_then(|value| self.on_vm(|vm| result_datum(vm, &value, dtype)))?;
+        self.converted.push_back(datum);
+        Some(())
     }
 
     #[inline]

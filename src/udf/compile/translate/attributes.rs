@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{Flow, Stop, Translator, gap};
+use super::{Flow, Stop, Translator, gap, signatures};
 use crate::lang::inspect::{Member, Reg};
 use crate::lang::{Class, Instance, Str, Value, types};
 use crate::udf::compile::assumptions::Fact;
-use crate::udf::compile::forecast::{Layout, Part};
+use crate::udf::compile::forecast::{Guess, Layout, Part};
 use crate::udf::compile::runtime::{Bare, Lent, Tag};
 use crate::udf::compile::state::{Exit, Form, Term};
 
@@ -22,7 +22,17 @@ impl Translator<'_> {
             Term::Held(layout, _) if layout.tag == Tag::Instance => {
                 return self.instance_attribute(object, layout, name, dst);
             }
+            Term::Opaque(tag, _) if signatures::is_count(tag, name) => {
+                let (name, count) = (name.clone(), [Guess::Plain(Tag::Int)]);
+                Some(self.on_vm(std::slice::from_ref(&object), &count, None, move |vm, value| {
+                    vm.get_attr(&value[0], &name)
+                })?)
+            }
             Term::Known(layout) => match self.forecast.sample(layout) {
+                // A native class cannot change, and reading from it runs no script.
+                native @ Value::Class(_) if self.vm.declared_name(&native).is_some() && !name.starts_with("__") => {
+                    self.vm.get_attr(&native, name).ok().map(|found| self.constant(&found))
+                }
                 Value::Module(module) if module.get(name).is_some() => Some(self.global(&module.globals, name)?),
                 Value::Class(class) if !name.starts_with("__") => match self.member(&class, name)? {
                     Member::Method(found) | Member::Static(found) | Member::Plain(Some(found)) => {
@@ -36,7 +46,7 @@ impl Translator<'_> {
                 let is_set = matches!(object, Term::Held(layout, _) if layout.tag == Tag::Set);
                 match Self::class_of(&object).or(is_set.then_some(&types::SET)).map(|def| def.class().member(name)) {
                     Some(Member::Method(method)) => Some(self.bound(&method, object.clone())),
-                    Some(Member::Plain(None)) => return Err(Stop::GivesUp),
+                    Some(Member::Plain(None)) if object.is_scalar() => return Err(Stop::GivesUp),
                     _ => None,
                 }
             }

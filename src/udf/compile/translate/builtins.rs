@@ -5,40 +5,12 @@ use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::FloatCC;
 
 use super::calls::Keywords;
-use super::{Flow, Stop, Translator, gap};
+use super::{Flow, Stop, Translator, gap, signatures};
 use crate::lang::{BinaryOp, CompareOp, UnaryOp, Value, exc, types};
 use crate::udf::compile::forecast::{Guess, Part};
 use crate::udf::compile::runtime::shortcuts::shortcut;
 use crate::udf::compile::runtime::{Bare, Tag};
 use crate::udf::compile::state::{Exit, Form, Term};
-
-/// The types that a built-in without effects may give. A list or a tuple among them holds text.
-fn result_types(owner: &str, name: &str, arguments: &[Term]) -> Option<&'static [Tag]> {
-    Some(match (owner, name) {
-        ("builtins", "str" | "repr" | "ascii" | "format" | "chr" | "hex" | "bin" | "oct") => &[Tag::Text],
-        ("builtins", "int" | "ord") => &[Tag::Int],
-        ("builtins", "float") => &[Tag::Float],
-        ("builtins", "round") if matches!(arguments, [Term::Float(_), Term::Int(_)]) => &[Tag::Float],
-        ("builtins", "round" | "pow") => &[Tag::Int, Tag::Float],
-
-        ("math", "isnan" | "isinf" | "isfinite" | "isclose") => &[Tag::Bool],
-        ("math", "gcd" | "lcm" | "isqrt" | "factorial" | "comb" | "perm") => &[Tag::Int],
-        ("math", "floor" | "ceil" | "trunc") => &[Tag::Int],
-        ("math", "prod") => &[Tag::Int, Tag::Float],
-        ("math", "modf" | "frexp") => return None,
-        ("math", _) => &[Tag::Float],
-
-        ("str", "find" | "rfind" | "index" | "rindex" | "count") | ("list" | "tuple", "index" | "count") => &[Tag::Int],
-        ("str", "split" | "rsplit" | "splitlines") => &[Tag::List],
-        ("str", "partition" | "rpartition") => &[Tag::Tuple],
-        ("str", "startswith" | "endswith") | ("float", "is_integer") => &[Tag::Bool],
-        ("str", "encode") => return None,
-        ("str", _) if name.starts_with("is") => &[Tag::Bool],
-        ("str", _) if !name.starts_with('_') => &[Tag::Text],
-        ("int", "bit_length" | "bit_count") => &[Tag::Int],
-        _ => return None,
-    })
-}
 
 impl Translator<'_> {
     pub(super) fn call_builtin(
@@ -62,7 +34,9 @@ impl Translator<'_> {
         };
         let is_method = matches!(owner, "str" | "list" | "dict" | "set");
         if is_method
-            && arguments.first().is_none_or(|receiver| self.type_name(receiver) != owner || self.is_instance(receiver))
+            && arguments
+                .first()
+                .is_none_or(|receiver| self.type_name(receiver) != owner || receiver.tag() == Some(Tag::Instance))
         {
             return Err(Stop::GivesUp);
         }
@@ -71,7 +45,7 @@ impl Translator<'_> {
         {
             return self.give(exit, result);
         }
-        if let Some(tags) = result_types(owner, name, &arguments).filter(|_| name != "join") {
+        if let Some(tags) = signatures::of_call(owner, name, &arguments) {
             let result = self.borrow(callee, (owner, name), arguments, keywords, tags)?;
             return self.give(exit, result);
         }
@@ -80,10 +54,6 @@ impl Translator<'_> {
             None if owner == "builtins" => gap(format!("it calls {name}")),
             None => gap(format!("it calls {owner}.{name}")),
         }
-    }
-
-    fn is_instance(&self, term: &Term) -> bool {
-        matches!(term, Term::Held(layout, _) if layout.tag >= Tag::Instance) || matches!(term, Term::Known(_))
     }
 
     /// Calls the VM's own implementation.
@@ -101,6 +71,9 @@ impl Translator<'_> {
             }
             let made = self.made_here(tag);
             self.forecast.note(made, &Part::Items, Guess::Plain(Tag::Text));
+            if owner == "Match" {
+                self.forecast.note(made, &Part::Items, Guess::Plain(Tag::None));
+            }
             Guess::Object(made)
         });
         let (guesses, callee, count) = (guesses.collect::<Vec<_>>(), callee.clone(), operands.len());
@@ -123,6 +96,7 @@ impl Translator<'_> {
     }
 
     fn function(&mut self, name: &str, arguments: &[Term]) -> Flow<Option<Term>> {
+        let is_container = |term: &Term| matches!(term, Term::Held(layout, _) if layout.tag < Tag::Instance);
         Ok(Some(match (name, arguments) {
             ("len", [items]) => Term::Int(self.len(items.clone(), "len()")?),
             ("bool", [value]) => Term::Bool(self.truth(value)?),
@@ -152,16 +126,9 @@ impl Translator<'_> {
             ("dict", []) => self.build(Tag::Dict, &[])?,
             ("set", []) => self.build(Tag::Set, &[])?,
             ("tuple", [items]) if let Some(items) = self.fixed_items(items) => Term::Virtual(Form::Tuple, items?),
-            ("list" | "tuple" | "set", [items @ Term::Held(layout, _)]) if layout.tag < Tag::Instance => self.copy_of(
-                items,
-                if name == "list" {
-                    Tag::List
-                } else if name == "set" {
-                    Tag::Set
-                } else {
-                    Tag::Tuple
-                },
-            )?,
+            ("list", [items]) if is_container(items) => self.copy_of(items, Tag::List)?,
+            ("tuple", [items]) if is_container(items) => self.copy_of(items, Tag::Tuple)?,
+            ("set", [items]) if is_container(items) => self.copy_of(items, Tag::Set)?,
             _ => return Ok(None),
         }))
     }

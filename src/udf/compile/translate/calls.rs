@@ -41,23 +41,18 @@ impl Translator<'_> {
     }
 
     fn enter(&mut self, frame: Frame) -> Flow {
-        let code = self.routines[frame.routine].unit.code.clone();
+        let Unit { code, globals, .. } = &*self.routines[frame.routine].unit.clone();
+        let is_ours = self.vm.state::<Prelude>().is_some_and(|prelude| Rc::ptr_eq(&prelude.0, globals));
         if code.is_generator {
-            let exit = frame.exit;
-            let generator = self.generator(frame);
-            return self.give(exit, generator);
-        } else if code.hidden
-            && self
-                .vm
-                .state::<Prelude>()
-                .is_some_and(|prelude| Rc::ptr_eq(&prelude.0, &self.routines[frame.routine].unit.globals))
-            && code.name.starts_with('_')
-        {
-            return self.primitive(&code.name, frame.registers[..code.signature.named].to_vec(), frame.exit);
-        } else if !code.hidden && self.state.frames.iter().any(|outer| outer.routine == frame.routine) {
-            return gap(format!("{} calls itself", code.name));
+            let (exit, generator) = (frame.exit, self.generator(frame));
+            self.give(exit, generator)
+        } else if is_ours && code.name.starts_with('_') {
+            self.primitive(&code.name, frame.registers[..code.signature.named].to_vec(), frame.exit)
+        } else if !is_ours && self.state.frames.iter().any(|outer| outer.routine == frame.routine) {
+            self.recurse(frame)
+        } else {
+            self.push_frame(frame)
         }
-        self.push_frame(frame)
     }
 
     pub(super) fn push_frame(&mut self, frame: Frame) -> Flow {
@@ -84,6 +79,7 @@ impl Translator<'_> {
             Exit::Dropped => self.advance(),
             Exit::Exhausted => self.exhausted(result),
             Exit::Result => self.result(result),
+            Exit::Return(signature) => self.finish_subroutine(signature, result),
             Exit::Finish => self.finish(),
         }
     }
@@ -212,8 +208,8 @@ impl Translator<'_> {
         }
     }
 
-    /// The function that has a variable, as a helper takes it.
-    fn owner(&mut self, function: &Term) -> Term {
+    /// A function of the VM as a helper takes it.
+    pub(super) fn addressed(&mut self, function: &Term) -> Term {
         if let Term::Known(layout) = function { self.held(*layout) } else { function.clone() }
     }
 
@@ -223,7 +219,7 @@ impl Translator<'_> {
                 Some(value[0].clone()).filter(|value| *value != Term::Unbound).ok_or(Stop::GivesUp)
             }
             Term::Virtual(Form::Variable(index), function)
-                if let owner @ Term::Held(layout, _) = self.owner(&function[0]) =>
+                if let owner @ Term::Held(layout, _) = self.addressed(&function[0]) =>
             {
                 self.read_part(layout, &Part::Variable(index), &[owner], move |runtime, owner| {
                     runtime.variable(owner[0], index)
@@ -237,7 +233,7 @@ impl Translator<'_> {
         match self.variable(shared) {
             Term::Object(cell) => self.state.objects[cell] = Term::Virtual(Form::Cell, vec![value]),
             Term::Virtual(Form::Variable(index), function)
-                if let owner @ Term::Held(layout, _) = self.owner(&function[0]) =>
+                if let owner @ Term::Held(layout, _) = self.addressed(&function[0]) =>
             {
                 let value = self.stored(layout, &Part::Variable(index), value)?;
                 self.perform(&[owner, value], move |runtime, operands| {

@@ -27,7 +27,10 @@ impl Translator<'_> {
             Term::Bool(flag) => return Ok(flag),
             Term::Float(float) => return Ok(self.is_nonzero(float)),
             Term::Int(int) | Term::Text(_, int) => int,
-            Term::Virtual(Form::Closure(_), _) => return Ok(self.code.flag(true)),
+            Term::Opaque(Tag::Delta, _) => {
+                return self.test_on_vm(term, &Term::None, |vm, delta| vm.truth(&delta[0]).map(Value::Bool));
+            }
+            Term::Opaque(..) | Term::Virtual(Form::Closure(_), _) => return Ok(self.code.flag(true)),
             Term::Known(layout) | Term::Held(layout, _) if layout.tag == Tag::Function => {
                 return Ok(self.code.flag(true));
             }
@@ -50,10 +53,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn compare(&mut self, op: CompareOp, a: &Term, b: &Term) -> Flow<Word> {
-        let is_number = |term: &Term| matches!(term, Term::Bool(_) | Term::Int(_) | Term::Float(_));
         match (a, b) {
             _ if let Some((a, b)) = self.integer(a).zip(self.integer(b)) => Ok(self.compare_ints(op, a, b)),
-            _ if is_number(a) && is_number(b) => {
+            _ if a.is_number() && b.is_number() => {
                 let (a, b) = self.exact_float(a).zip(self.exact_float(b)).ok_or(Stop::GivesUp)?;
                 Ok(self.code.ins().fcmp(conditions(op).1, a, b))
             }

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 
 use super::{Flow, Stop, Translator, gap};
 use crate::lang::inspect::Reg;
-use crate::lang::{CompareOp, Slice, Value};
+use crate::lang::{CompareOp, Slice, Value, stdlib};
 use crate::udf::compile::forecast::{Guess, Layout, Part};
 use crate::udf::compile::runtime::{Bare, Tag};
 use crate::udf::compile::state::{Exit, Form, Term, Word};
@@ -30,6 +30,10 @@ impl Translator<'_> {
     pub(super) fn item(&mut self, object: Term, key: Term, dst: Reg) -> Flow {
         let object = match object {
             Term::Held(layout, _) if layout.tag == Tag::Instance => return self.instance_item(object, key, dst),
+            Term::Opaque(Tag::Match, _) => {
+                let group = self.constant(&stdlib::MATCH.class().lookup("group").ok_or(Stop::GivesUp)?);
+                return self.call(group, vec![object, key], Vec::new(), Exit::Into(dst));
+            }
             Term::Virtual(Form::Row, _) if let Some(name) = self.code.constant_text(&key) => {
                 let field = self.named_field(&name)?.ok_or(Stop::GivesUp)?;
                 return self.produce(dst, field);
@@ -170,7 +174,7 @@ impl Translator<'_> {
             return items.and_then(|items| if items.len() == count { Ok(items) } else { Err(Stop::GivesUp) });
         }
         let sequence = self.unwrapped(items, "__iter__")?;
-        if !Self::class_of(&sequence).is_some_and(|class| matches!(class.name, "str" | "list" | "tuple")) {
+        if !sequence.is_sequence() && sequence.tag() != Some(Tag::Text) {
             return self.unsupported("unpacking", &[&sequence]);
         }
         let (len, expected) = (self.len(sequence.clone(), "unpacking")?, self.code.int(count as i64));

@@ -22,9 +22,7 @@ impl Translator<'_> {
                 return self.walk_entries("keys", keyed);
             }
             fixed if let Some(items) = self.fixed_items(&fixed) => (Form::Remaining, items?),
-            sequence if Self::class_of(&sequence).is_some() && !sequence.is_scalar() => {
-                (Form::Walking, vec![sequence, self.int(0)])
-            }
+            sequence if sequence.is_sequence() => (Form::Walking, vec![sequence, self.int(0)]),
             other => return self.unsupported("a loop", &[&other]),
         };
         Ok(self.state.add_object(form, parts))
@@ -54,6 +52,10 @@ impl Translator<'_> {
         self.join_after();
         let item = match (form, &mut parts[..]) {
             (Form::Suspended(routine, pc), _) => {
+                let code = &self.routines[routine].unit.code;
+                if !code.hidden && self.state.frames.iter().filter(|frame| frame.routine == routine).count() > 1 {
+                    return gap(format!("the generator {} calls itself", code.name));
+                }
                 let function = parts.pop().unwrap_or_default();
                 self.state.objects[at] = Term::Virtual(Form::Running, Vec::new());
                 return self.push_frame(Frame {

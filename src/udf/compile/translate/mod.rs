@@ -11,7 +11,9 @@ mod instructions;
 mod items;
 mod iteration;
 mod operators;
+mod recursion;
 mod rows;
+mod signatures;
 mod text;
 mod values;
 
@@ -19,7 +21,7 @@ use std::any::Any;
 use std::rc::Rc;
 
 use cranelift_codegen::ir::{Block, Function};
-use cranelift_codegen::isa::CallConv;
+
 use hashbrown::{HashMap, HashSet};
 
 pub use rows::{FIRST_COLUMN, LAST_ROW, STATE};
@@ -28,11 +30,13 @@ use super::assumptions::Assumptions;
 use super::emitter::Emitter;
 use super::forecast::{Forecast, Layout};
 use super::routine::Routine;
+use super::runtime::SPARE_DEPTH;
 use super::state::{Frame, State, Term, Word};
 use super::{Declined, Subject};
 use crate::base::Site;
 use crate::lang::Vm;
 use crate::lang::inspect::{Reg, Unit};
+use recursion::Subroutine;
 
 /// How often a function is translated again as the guesses about its containers widen.
 const MAX_ROUNDS: usize = 8;
@@ -41,33 +45,51 @@ const MAX_INSTRUCTIONS: usize = 40_000;
 const MAX_VERSIONS: usize = 200;
 const MAX_TERM_SIZE: usize = 1000;
 
+#[derive(Default)]
 pub struct Translation {
-    pub function: Function,
+    /// The one that does a row, then one for each subroutine.
+    pub functions: Vec<Function>,
+    pub subroutines: Vec<Subroutine>,
     pub columns: Vec<usize>,
     pub assumptions: Assumptions,
     pub retained: Vec<Box<dyn Any>>,
     pub gap: Option<Declined>,
+    /// Whether some path does a whole row.
+    finishes: bool,
 }
 
 impl Translation {
     pub fn of(vm: &mut Vm, subject: Subject) -> Result<Self, Declined> {
-        let mut knowledge = Knowledge::default();
-        let mut rounds = 0;
-        loop {
-            let mut function = Function::new();
-            let mut translator = Translator::new(vm, subject, &mut knowledge, &mut function);
-            translator.translate()?;
-            let Translator { code, columns, assumptions, gap, finishes, .. } = translator;
-            let mut retained = code.retained;
-            rounds += 1;
-            if std::mem::take(&mut knowledge.forecast.widened) && rounds < MAX_ROUNDS {
-                continue;
-            } else if !finishes {
-                return Err(gap.unwrap_or_else(|| Declined { reason: "no row can finish it".into(), site: None }));
-            }
-            retained.push(Box::new(knowledge));
-            return Ok(Self { function, columns, assumptions, retained, gap });
+        let because = |reason: &str| Declined { reason: reason.into(), site: None };
+        if vm.recursion_limit < SPARE_DEPTH {
+            return Err(because("the recursion limit is too low"));
         }
+        let mut knowledge = Knowledge::default();
+        let mut translation = Self::round(vm, subject, &mut knowledge)?;
+        for _ in 1..MAX_ROUNDS {
+            if std::mem::take(&mut knowledge.forecast.widened) {
+                translation = Self::round(vm, subject, &mut knowledge)?;
+            }
+        }
+        translation.retained.push(Box::new(knowledge));
+        if translation.finishes {
+            Ok(translation)
+        } else {
+            Err(translation.gap.unwrap_or_else(|| because("no row can finish it")))
+        }
+    }
+
+    fn round(vm: &mut Vm, subject: Subject, knowledge: &mut Knowledge) -> Result<Self, Declined> {
+        let mut this = Self::default();
+        while this.functions.len() <= this.subroutines.len() {
+            let subroutine = this.functions.len().checked_sub(1).map(|at| this.subroutines[at].clone());
+            let mut function = Function::new();
+            let mut retained =
+                Translator::new(vm, subject, knowledge, &mut this, &mut function).translate(subroutine)?;
+            this.retained.append(&mut retained);
+            this.functions.push(function);
+        }
+        Ok(this)
     }
 }
 
@@ -112,19 +134,24 @@ struct Translator<'a> {
     versions: HashMap<State, Block>,
     /// How many of those there are at each place.
     copies: HashMap<Vec<(usize, usize)>, usize>,
-    assumptions: Assumptions,
-    columns: Vec<usize>,
-    gap: Option<Declined>,
-    /// Whether some path does a whole row.
-    finishes: bool,
+    subroutines: &'a mut Vec<Subroutine>,
+    assumptions: &'a mut Assumptions,
+    columns: &'a mut Vec<usize>,
+    gap: &'a mut Option<Declined>,
+    finishes: &'a mut bool,
 }
 
 impl<'a> Translator<'a> {
-    fn new(vm: &'a mut Vm, subject: Subject<'a>, knowledge: &'a mut Knowledge, function: &'a mut Function) -> Self {
+    fn new(
+        vm: &'a mut Vm,
+        subject: Subject<'a>,
+        knowledge: &'a mut Knowledge,
+        translation: &'a mut Translation,
+        function: &'a mut Function,
+    ) -> Self {
         let Knowledge { forecast, routines, real_lists } = knowledge;
-        let convention = if cfg!(windows) { CallConv::WindowsFastcall } else { CallConv::SystemV };
-        let (state, pending, versions, copies, assumptions, columns, gap, finishes) = Default::default();
-        let code = Emitter::new(function, convention);
+        let Translation { subroutines, assumptions, columns, gap, finishes, .. } = translation;
+        let ((state, pending, versions, copies), code) = (Default::default(), Emitter::new(function));
         Self {
             vm,
             subject,
@@ -136,6 +163,7 @@ impl<'a> Translator<'a> {
             pending,
             versions,
             copies,
+            subroutines,
             assumptions,
             columns,
             gap,
@@ -143,8 +171,12 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn translate(&mut self) -> Result<(), Declined> {
-        let started = self.start();
+    /// Returns what the code holds the addresses of.
+    fn translate(mut self, subroutine: Option<Subroutine>) -> Result<Vec<Box<dyn Any>>, Declined> {
+        let started = match subroutine {
+            Some(subroutine) => self.start_subroutine(subroutine),
+            None => self.start(),
+        };
         self.leave(started);
         while let Some((block, state)) = self.pending.pop() {
             self.code.go_to(block);
@@ -155,7 +187,7 @@ impl<'a> Translator<'a> {
             let flow = self.join().and_then(|()| self.instruction());
             self.leave(flow);
         }
-        Ok(())
+        Ok(self.code.retained)
     }
 
     /// Ends the current path, or queues it.
@@ -167,7 +199,7 @@ impl<'a> Translator<'a> {
             Err(Stop::Gap(reason)) => {
                 let place = |declined: &Declined| declined.site.as_ref().map(|site| site.start);
                 let found = Declined { reason, site: self.site() };
-                self.gap = self.gap.take().into_iter().chain([found]).min_by_key(place);
+                *self.gap = self.gap.take().into_iter().chain([found]).min_by_key(place);
                 self.code.give_up();
             }
             Err(Stop::Split(reg)) => {

@@ -4,8 +4,8 @@ use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 
-use super::{Flow, Stop, Translator};
-use crate::lang::{BinaryOp, UnaryOp, number, types};
+use super::{Flow, Stop, Translator, signatures};
+use crate::lang::{BinaryOp, UnaryOp, number};
 use crate::udf::compile::forecast::{Guess, Part};
 use crate::udf::compile::runtime::{Bare, Tag};
 use crate::udf::compile::state::{Form, Term, Word};
@@ -70,22 +70,27 @@ impl Translator<'_> {
                 self.code.forbid(lowest);
                 Term::Int(if op == UnaryOp::Neg { self.code.ins().ineg(int) } else { self.code.ins().iabs(int) })
             }
+            (_, Term::Opaque(Tag::Delta, _), _) => {
+                self.on_vm(std::slice::from_ref(term), &[Guess::Plain(Tag::Delta)], None, move |vm, delta| {
+                    vm.unary(op, &delta[0])
+                })?
+            }
             _ => return self.unsupported(op.symbol(), &[term]),
         })
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, a: &Term, b: &Term, in_place: bool) -> Flow<Term> {
         use BinaryOp::*;
-        let is_number = |term: &Term| matches!(term, Term::Bool(_) | Term::Int(_) | Term::Float(_));
+
         match (op, a, b) {
             (And, Term::Bool(a), Term::Bool(b)) => Ok(Term::Bool(self.code.ins().band(*a, *b))),
             (Or, Term::Bool(a), Term::Bool(b)) => Ok(Term::Bool(self.code.ins().bor(*a, *b))),
             (Xor, Term::Bool(a), Term::Bool(b)) => Ok(Term::Bool(self.code.ins().bxor(*a, *b))),
-            (DivMod, ..) if is_number(a) && is_number(b) => Ok(Term::Virtual(
+            (DivMod, ..) if a.is_number() && b.is_number() => Ok(Term::Virtual(
                 Form::Tuple,
                 vec![self.binary(FloorDiv, a, b, false)?, self.binary(Mod, a, b, false)?],
             )),
-            _ if is_number(a) && is_number(b) => self.arithmetic(op, a, b).ok_or(Stop::GivesUp)?,
+            _ if a.is_number() && b.is_number() => self.arithmetic(op, a, b).ok_or(Stop::GivesUp)?,
             (Add, Term::Text(..), Term::Text(..)) => Ok(self.add_text(a, b, in_place)),
             (Mod, Term::Text(..), _)
             | (Mul, Term::Text(..), Term::Int(_) | Term::Bool(_))
@@ -95,7 +100,8 @@ impl Translator<'_> {
             (Add, Term::Virtual(Form::Tuple, a), Term::Virtual(Form::Tuple, b)) => {
                 Ok(Term::Virtual(Form::Tuple, [&a[..], b].concat()))
             }
-            (Add | Mul, ..) if !in_place => self.combine_sequences(op, a, b),
+            (Add | Mul, ..) if !in_place && (a.is_sequence() || b.is_sequence()) => self.combine_sequences(op, a, b),
+            _ if let Some(tag) = signatures::of_operator(op, a, b) => self.binary_on_vm(op, a, b, &[Guess::Plain(tag)]),
             _ => self.unsupported(op.symbol(), &[a, b]),
         }
     }
@@ -105,13 +111,12 @@ impl Translator<'_> {
     }
 
     fn combine_sequences(&mut self, op: BinaryOp, a: &Term, b: &Term) -> Flow<Term> {
-        let tag =
-            match [a, b].into_iter().filter_map(Self::class_of).find(|class| matches!(class.name, "list" | "tuple")) {
-                Some(class) if class.derives(&types::LIST) => Tag::List,
-                Some(_) => Tag::Tuple,
-                None => return self.unsupported(op.symbol(), &[a, b]),
-            };
-        let (made, operands) = (self.made_here(tag), [self.real(a.clone())?, self.real(b.clone())?]);
+        let operands = [self.real(a.clone())?, self.real(b.clone())?];
+        let made = self.made_here(if operands.iter().any(|term| term.tag() == Some(Tag::List)) {
+            Tag::List
+        } else {
+            Tag::Tuple
+        });
         for operand in &operands {
             if let Term::Held(layout, _) = operand {
                 self.forecast.copy(*layout, &Part::Items, made, &Part::Items);

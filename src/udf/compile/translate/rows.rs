@@ -1,7 +1,7 @@
 //! The two ends of a row: putting its fields to the function, and taking what the function gives.
 
 use super::{Flow, Stop, Translator, gap};
-use crate::data::DataType;
+use crate::data::{DataType, Field};
 use crate::udf::callee::Kind;
 use crate::udf::compile::forecast::{Guess, Part};
 use crate::udf::compile::runtime::{Bare, Tag};
@@ -13,6 +13,7 @@ pub const STATE: usize = 0;
 pub const LAST_ROW: usize = 1;
 pub const FIRST_COLUMN: usize = 2;
 
+/// The tag of a type whose columns hold unboxed values.
 fn tag_of(dtype: &DataType) -> Option<Tag> {
     match dtype {
         DataType::Boolean => Some(Tag::Bool),
@@ -53,14 +54,31 @@ impl Translator<'_> {
 
     pub(super) fn field(&mut self, position: usize) -> Flow<Term> {
         let field = &self.subject.shape.inputs[position];
-        let Some(tag) = tag_of(&field.dtype) else {
+        let Some(guess) = self.guess_at(&field.dtype, position) else {
             return gap(format!("it reads {}, a column of type {}", field.name, field.dtype));
         };
         let slot = self.columns.iter().position(|column| *column == position).unwrap_or_else(|| {
             self.columns.push(position);
             self.columns.len() - 1
         });
-        self.read(self.code.input(FIRST_COLUMN + slot), &[Tag::None, tag].map(Guess::Plain))
+        self.read(self.code.input(FIRST_COLUMN + slot), &[Guess::Plain(Tag::None), guess])
+    }
+
+    /// What the values of a column are, if they can be compiled.
+    fn guess_at(&mut self, dtype: &DataType, column: usize) -> Option<Guess> {
+        let (tag, parts) = match dtype {
+            DataType::Date => return Some(Guess::Plain(Tag::Date)),
+            DataType::Datetime | DataType::Timestamp => return Some(Guess::Plain(Tag::Datetime)),
+            DataType::List(items) => (Tag::List, vec![(Part::Items, items)]),
+            DataType::Dict(keys, values) => (Tag::Dict, vec![(Part::Keys, keys), (Part::Items, values)]),
+            _ => return tag_of(dtype).map(Guess::Plain),
+        };
+        let layout = self.forecast.made_at(vec![(usize::MAX, column)], tag);
+        for (part, dtype) in parts {
+            let guess = self.guess_at(dtype, column)?;
+            [Guess::Plain(Tag::None), guess].into_iter().for_each(|guess| self.forecast.note(layout, &part, guess));
+        }
+        Some(Guess::Object(layout))
     }
 
     pub(super) fn named_field(&mut self, name: &str) -> Flow<Option<Term>> {
@@ -88,39 +106,31 @@ impl Translator<'_> {
 
     pub(super) fn give_row(&mut self, row: Term) -> Flow {
         let width = self.subject.shape.outputs.len();
-        let is_sequence = Self::class_of(&row).is_some_and(|class| matches!(class.name, "list" | "tuple"));
+
         let fields = match row {
-            _ if is_sequence || matches!(row, Term::Virtual(Form::Row, _)) => self.unpack(row, width)?,
+            _ if row.is_sequence() || matches!(row, Term::Virtual(Form::Row, _)) => self.unpack(row, width)?,
             Term::None => return Err(Stop::GivesUp),
-            _ if row.is_scalar() && width > 1 => return Err(Stop::GivesUp),
-            _ if row.is_scalar() => vec![row],
+            _ if row.tag().is_some_and(|tag| tag < Tag::Tuple) => {
+                Some(vec![row]).filter(|_| width == 1).ok_or(Stop::GivesUp)?
+            }
             _ => return gap(format!("it gives a row of type {}", self.type_name(&row))),
         };
         self.give_fields(fields)
     }
 
-    fn give_fields(&mut self, fields: Vec<Term>) -> Flow {
+    fn give_fields(&mut self, mut fields: Vec<Term>) -> Flow {
         let mut columns = Vec::new();
-        for (field, column) in fields.iter().zip(&self.subject.shape.outputs) {
-            let tag = tag_of(&column.dtype).unwrap_or(Tag::None);
-            let fits = |term: &&Term| {
-                matches!(
-                    (term, tag),
-                    (Term::None, _)
-                        | (Term::Bool(_), Tag::Bool)
-                        | (Term::Int(_), Tag::Int | Tag::Float)
-                        | (Term::Float(_), Tag::Float)
-                        | (Term::Text(..), Tag::Text)
-                )
+        for (field, Field { dtype, .. }) in fields.iter_mut().zip(&self.subject.shape.outputs) {
+            let Some(tag) = tag_of(dtype) else {
+                let (value, dtype) = (self.real(std::mem::replace(field, Term::None))?, dtype.clone());
+                self.perform(&[value], move |runtime, value| runtime.convert(value[0], &dtype).map(|()| Bare::None));
+                columns.push(Tag::None);
+                continue;
             };
-            if let alternatives = field.alternatives()
-                && !alternatives.iter().any(fits)
-            {
-                return gap(format!(
-                    "it gives {} for a column of type {}",
-                    self.type_name(alternatives[0]),
-                    column.dtype
-                ));
+            let fits = |own: Tag| own == tag || own == Tag::None || (own, tag) == (Tag::Int, Tag::Float);
+            let alternatives = field.alternatives();
+            if !alternatives.iter().filter_map(|term| term.tag()).any(fits) {
+                return gap(format!("it gives {} for a column of type {dtype}", self.type_name(alternatives[0])));
             }
             columns.push(tag);
         }
@@ -130,7 +140,7 @@ impl Translator<'_> {
 
     pub(super) fn finish(&mut self) -> Flow {
         self.code.end(true);
-        self.finishes = true;
+        *self.finishes = true;
         Err(Stop::Ended)
     }
 }

@@ -11,7 +11,7 @@ use crate::udf::compile::assumptions::Fact;
 use crate::udf::compile::emitter::Place;
 use crate::udf::compile::forecast::{Guess, Layout, Part};
 use crate::udf::compile::runtime::shortcuts::Shortcut;
-use crate::udf::compile::runtime::{Bare, Helper, Tag};
+use crate::udf::compile::runtime::{Bare, Helper, Runtime, Tag};
 use crate::udf::compile::state::{Form, Term, Word};
 
 /// A constant tuple of more values than this stays in memory, so that loops over it are not unrolled.
@@ -37,7 +37,14 @@ impl Translator<'_> {
             Value::Range(range) => {
                 Term::Virtual(Form::Range, [range.start, range.stop, range.step].map(|int| self.int(int)).into())
             }
-            Value::Method(method) if !matches!(method.function, Value::Method(_)) => {
+            Value::Object(_)
+                if let tag = Bare::of(value).tag()
+                    && tag != Tag::Other =>
+            {
+                self.code.retained.push(Box::new(value.clone()));
+                Term::Opaque(tag, self.code.int(value.id() as i64))
+            }
+            Value::Method(method) if self.vm.declared_name(value).is_none() => {
                 Term::Virtual(Form::Method, vec![self.constant(&method.function), self.constant(&method.receiver)])
             }
             _ => match self.forecast.of(value) {
@@ -75,6 +82,7 @@ impl Translator<'_> {
             Term::Int(_) => &types::INT,
             Term::Float(_) => &types::FLOAT,
             Term::Text(..) => &types::STR,
+            Term::Opaque(tag, _) => tag.opaque_class()?,
             Term::Virtual(Form::Tuple, _) => &types::TUPLE,
             Term::Virtual(Form::Parts(_), _) => &types::LIST,
             Term::Held(layout, _) => match layout.tag {
@@ -173,17 +181,13 @@ impl Translator<'_> {
     pub(super) fn real(&mut self, term: Term) -> Flow<Term> {
         match term {
             Term::Virtual(Form::Tuple, items) => self.build(Tag::Tuple, &items),
-            Term::Either(..)
-                if term.alternatives().iter().all(|term| term.is_scalar() || matches!(term, Term::Held(..))) =>
-            {
-                Ok(term)
-            }
+            _ if term.alternatives().iter().all(|term| term.tag().is_some()) => Ok(term),
             Term::Either(..) => gap("it stores a value that is only sometimes a tuple"),
             Term::Virtual(Form::Parts(layout), _) => {
                 self.forecast.widened |= self.real_lists.insert(layout);
                 Err(Stop::GivesUp)
             }
-            _ if term.is_scalar() || matches!(term, Term::Held(..)) => Ok(term),
+
             _ => gap(format!("it stores or passes on a value of type {}", self.type_name(&term))),
         }
     }
@@ -194,11 +198,7 @@ impl Translator<'_> {
         for alternative in term.alternatives() {
             let guess = match alternative {
                 Term::Held(layout, _) => Guess::Object(*layout),
-                Term::Bool(_) => Guess::Plain(Tag::Bool),
-                Term::Int(_) => Guess::Plain(Tag::Int),
-                Term::Float(_) => Guess::Plain(Tag::Float),
-                Term::Text(..) => Guess::Plain(Tag::Text),
-                _ => Guess::Plain(Tag::None),
+                other => Guess::Plain(other.tag().ok_or(Stop::GivesUp)?),
             };
             self.forecast.note(layout, part, guess);
         }
@@ -218,10 +218,10 @@ impl Translator<'_> {
         let stored = items.iter().zip(0..).map(|(item, at)| self.stored(layout, &Part::index(Some(at)), item.clone()));
         let items = stored.collect::<Flow<Vec<_>>>()?;
         let place = self.code.call(&items, move |runtime, items| {
-            let mut items = items.iter().map(|item| item.to_value());
+            let items = items.iter().map(|item| item.to_value());
             runtime.keep(match tag {
                 Tag::List => Value::list(items.collect::<Option<_>>()?),
-                Tag::Tuple => Value::Tuple(Rc::new(items.by_ref().collect::<Option<_>>()?)),
+                Tag::Tuple => Value::Tuple(Rc::new(items.collect::<Option<_>>()?)),
                 Tag::Dict => Dict::new().into(),
                 _ => Set::new(false).into(),
             })
@@ -256,7 +256,7 @@ impl Translator<'_> {
 #[cold]
 #[inline(never)]
 fn slowly<'r>(
-    runtime: &mut crate::udf::compile::runtime::Runtime<'r>,
+    runtime: &mut Runtime<'r>,
     operands: &[Bare],
     work: &dyn Fn(&mut Vm, &[Value]) -> lang::Result<Value>,
 ) -> Option<Bare<'r>> {
