@@ -10,6 +10,7 @@ df["n"] = (df.u > 0.3).ifelse(((df.v - 0.5) * 2**44).floor(), None)
 df["x"] = (df.v > 0.5).ifelse((df.u > 0.9).ifelse(float("nan"), df.u - 0.5), None)
 df = df.cache()
 spread = (df.r * 300).floor()
+text = (df.v > 0.2).ifelse(spread.astype("string"), None)
 checked = 0
 
 
@@ -34,10 +35,14 @@ KEYS = {
     "skewed and rare": (df.v > 0.001).ifelse(7, df.id // 10),
     "least": spread + (-(2**63)),
     "greatest": (2**63 - 1) - spread,
+    "text": text,
+    "one long text": (df.id == 200000).ifelse("more than twelve bytes", text),
+    "several": [text[:1], (df.u > 0.5).ifelse(spread % 3, None), (df.u > 0.2).ifelse(df.r > 0.5, None)],
+    "two texts and a time": [text[:1], text[2:], (spread % 2).to_datetime()],
 }
 for label, key in KEYS.items():
     values = [getattr(df[name], reduction)() for name in "nx" for reduction in ("sum", "mean", "min", "max", "count")]
-    agree(label, df.groupby(key.rename("key")).agg(values, df.count()), "index an array")
+    agree(label, df.groupby(key).agg(values, df.count()), "a table for each thread")
 
 small = DataFrame({"k": [None, None, *range(-20, 200)], "label": [None, *map(str, range(221))], "spare": [0] * 222})
 SPELLINGS = {

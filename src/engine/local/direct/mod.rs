@@ -1,9 +1,11 @@
-//! A group-by on one integer key whose values lie close together: each thread adds rows straight into an array.
+//! A group-by in which each thread adds rows straight into a table of its own, for keys that are cheap to find there.
 //!
-//! Nothing is assumed of the data. A batch whose keys would stretch the arrays too far passes on to Polars'
-//! hash tables, and the two sets of partial results are merged at the end.
+//! Nothing is assumed of the data. A batch that suits neither kind of table passes on to Polars' group-by, and all
+//! the partial results are merged at the end.
 
-mod table;
+mod dense;
+mod packed;
+mod states;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,10 +13,12 @@ use polars::prelude as pl;
 use polars::prelude::{ChunkAgg, IntoLazy};
 use polars_core::runtime::RAYON;
 
-use self::table::{Fold, Table};
+use self::dense::Dense;
+use self::packed::Packed;
+use self::states::{Fold, States};
 use super::functions::{self, Blame};
 use super::lower::Relation;
-use super::{Name, Run, WORTH_A_SHORTCUT, execute, read};
+use super::{Run, WORTH_A_SHORTCUT, execute, read, read_all};
 use crate::data::{DataType, Result};
 use crate::plan::{Expr, ExprKind, Reduction};
 
@@ -24,40 +28,59 @@ const MAX_BYTES: u64 = 1 << 30;
 
 struct Tables {
     folds: Vec<Fold>,
+    key_words: usize,
+    /// The most that the keys of a [`Dense`] table may differ by.
     widest: u64,
-    state: Mutex<State>,
+    idle: Mutex<Idle>,
 }
 
+/// The tables that no thread is using.
 #[derive(Default)]
-struct State {
-    /// The least and the greatest key that any thread has taken.
+struct Idle {
+    dense: Vec<Dense>,
+    /// The least and the greatest key that any of the dense ones has taken.
     range: Option<(i64, i64)>,
-    idle: Vec<Table>,
+    packed: Vec<Packed>,
 }
 
 impl Tables {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn idle(&self) -> MutexGuard<'_, Idle> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes the batch's rows, or else gives them back. Its columns are the key, then one for each fold.
+    /// Takes the batch's rows, or else gives them back. Its columns are the keys, then one for each fold.
     fn offer(&self, batch: pl::DataFrame) -> Result<pl::DataFrame> {
+        if batch.height() == 0 {
+            return Ok(batch);
+        }
         let columns: Vec<_> = batch.columns().iter().map(|column| column.as_materialized_series().rechunk()).collect();
-        let Some((least, greatest)) = columns[0].i64()?.min_max() else { return Ok(batch) };
-        let (idle, range) = {
-            let mut state = self.state();
-            let range = state.range.map_or((least, greatest), |range| (range.0.min(least), range.1.max(greatest)));
-            if range.1.abs_diff(range.0) >= self.widest {
-                return Ok(batch);
-            }
-            state.range = Some(range);
-            (state.idle.pop(), range)
-        };
-        let mut table = idle.unwrap_or_else(|| Table::new(self.folds.clone()));
+        let (keys, values) = columns.split_at(columns.len() - self.folds.len());
+        if let [key] = keys
+            && let Ok(key) = key.i64()
+            && let Some(mut table) = self.dense_for(key)
+        {
+            table.add(key, values)?;
+            self.idle().dense.push(table);
+            return Ok(batch.clear());
+        }
+        let idle = self.idle().packed.pop();
+        let mut table = idle.unwrap_or_else(|| Packed::new(self.key_words, &self.folds));
+        let is_taken = table.add(keys, values)?;
+        self.idle().packed.push(table);
+        Ok(if is_taken { batch.clear() } else { batch })
+    }
+
+    fn dense_for(&self, keys: &pl::Int64Chunked) -> Option<Dense> {
+        let ((least, greatest), mut idle) = (keys.min_max()?, self.idle());
+        let range = idle.range.map_or((least, greatest), |range| (range.0.min(least), range.1.max(greatest)));
+        if range.1.abs_diff(range.0) >= self.widest {
+            return None;
+        }
+        idle.range = Some(range);
+        let mut table = idle.dense.pop().unwrap_or_else(|| Dense::new(&self.folds));
+        drop(idle);
         table.cover(range);
-        table.add(&columns[0], &columns[1..])?;
-        self.state().idle.push(table);
-        Ok(batch.clear())
+        Some(table)
     }
 }
 
@@ -90,7 +113,7 @@ impl Fold {
 }
 
 impl Run<'_> {
-    /// The groups, if this way suits them. The columns of `rows` are the key, then the reductions' arguments.
+    /// The groups, if this way suits them. The columns of `rows` are the keys, then the reductions' arguments.
     pub(super) fn group_directly(
         &mut self,
         rows: &Relation,
@@ -98,72 +121,66 @@ impl Run<'_> {
         reductions: &[Expr],
     ) -> Result<Option<Relation>> {
         let size = rows.rows.unwrap_or(USUAL_ROWS);
-        let suits =
-            self.options.shortcuts && size >= WORTH_A_SHORTCUT && matches!(keys, [key] if key.dtype().is_integer());
-        let Some(folds) = reductions.iter().map(fold_of).collect::<Option<Vec<_>>>().filter(|_| suits) else {
+        let key_words = Packed::words(&keys.iter().map(Expr::dtype).collect::<Vec<_>>());
+        let suited = reductions.iter().map(fold_of).collect::<Option<Vec<_>>>().zip(key_words);
+        let Some((folds, key_words)) = suited.filter(|_| self.options.shortcuts && size >= WORTH_A_SHORTCUT) else {
             return Ok(None);
         };
         if self.is_explaining() {
-            self.note("keys that lie close together index an array");
+            self.note("in a table for each thread, where the keys allow");
             return Ok(None);
         }
 
-        let (key, values, counts) = (self.fresh_name(), self.fresh_names(folds.len()), self.fresh_names(folds.len()));
-        let mut args = rows.columns[1..].iter();
-        let inputs = reductions.iter().zip(&values).map(|(call, name)| {
-            call.args().first().and_then(|_| args.next()).map_or(pl::lit(true), read).alias(name.clone())
-        });
-        let inputs: Vec<_> = [read(&rows.columns[0]).alias(key.clone())].into_iter().chain(inputs).collect();
-        // Clearing and merging the arrays must not cost more than the rows themselves.
-        let cells = size.min(MAX_BYTES / Table::bytes_per_key(&folds));
-        let tables = Arc::new(Tables {
-            widest: cells / RAYON.current_num_threads() as u64,
-            folds: folds.clone(),
-            state: Mutex::default(),
-        });
+        let [keys, values, counts, results] =
+            [keys.len(), folds.len(), folds.len(), folds.len()].map(|count| self.fresh_names(count));
+        let mut columns = rows.columns.iter().map(read);
+        let mut inputs: Vec<_> = keys.iter().zip(columns.by_ref()).map(|(name, key)| key.alias(name.clone())).collect();
+        for (call, name) in reductions.iter().zip(&values) {
+            inputs.push(
+                call.args().first().and_then(|_| columns.next()).unwrap_or_else(|| pl::lit(true)).alias(name.clone()),
+            );
+        }
+        // Clearing and merging the dense tables must not cost more than the rows themselves.
+        let widest =
+            size.min(MAX_BYTES / 8 / States::words_per_slot(&folds) as u64) / RAYON.current_num_threads() as u64;
+        let tables = Arc::new(Tables { folds: folds.clone(), key_words, widest, idle: Mutex::default() });
         let taking = tables.clone();
-        let declined = rows.frame.clone().select(inputs).map(
-            move |batch| Ok(taking.offer(batch)?),
-            pl::OptFlags::STREAMING,
-            None,
-            Some("group directly"),
-        );
+        let offer = move |batch| Ok(taking.offer(batch)?);
+        let declined =
+            rows.frame.clone().select(inputs).map(offer, pl::OptFlags::STREAMING, None, Some("group directly"));
 
         let states = || folds.iter().zip(values.iter().zip(&counts));
         let partial = states().flat_map(|(fold, (value, count))| {
             [fold.reduce(read(value)), Fold::Count.reduce(read(value)).alias(count.clone())]
         });
-        let hashed = execute(declined.group_by([read(&key)]).agg(partial.collect::<Vec<_>>()))?;
-        let State { range, idle } = std::mem::take(&mut *tables.state());
-        let direct = range
-            .and_then(|range| Table::merge(idle, range))
-            .map(|table| table.into_frame(hashed.get_column_names_owned()))
-            .transpose()?;
-        let (group_count, is_sorted) =
-            (direct.as_ref().map_or(0, pl::DataFrame::height) + hashed.height(), hashed.height() == 0);
-        let groups = match direct {
-            None => hashed.lazy(),
-            Some(direct) if is_sorted => direct.lazy(),
-            Some(direct) => {
-                let merge = |(fold, (value, count)): (&Fold, (&Name, &Name))| {
-                    [if *fold == Fold::Count { read(value).sum() } else { fold.reduce(read(value)) }, read(count).sum()]
-                };
-                direct.vstack(&hashed)?.lazy().group_by([read(&key)]).agg(states().flat_map(merge).collect::<Vec<_>>())
-            }
-        };
+        let mut groups = execute(declined.group_by(read_all(&keys)).agg(partial.collect::<Vec<_>>()))?;
+        let Idle { dense, range, packed } = std::mem::take(&mut *tables.idle());
+        let dense = range.and_then(|range| Dense::merge(dense, range));
+        let is_sorted = groups.height() == 0 && packed.is_empty();
+        let mut parts = usize::from(groups.height() > 0);
+        for columns in dense.into_iter().chain(packed.into_iter().filter_map(Packed::into_columns)) {
+            let named: Vec<_> = columns
+                .into_iter()
+                .zip(groups.get_column_names_owned())
+                .map(|(column, name)| column.with_name(name))
+                .collect();
+            groups.vstack_mut_owned(pl::DataFrame::new(named[0].len(), named)?)?;
+            parts += 1;
+        }
+        let (size, mut groups) = (groups.height() as u64, groups.lazy());
+        if parts > 1 {
+            let merged = states().flat_map(|(fold, (value, count))| {
+                [if *fold == Fold::Count { read(value).sum() } else { fold.reduce(read(value)) }, read(count).sum()]
+            });
+            groups = groups.group_by(read_all(&keys)).agg(merged.collect::<Vec<_>>());
+        }
 
-        let names = self.fresh_names(folds.len());
-        let finished = states().zip(reductions).zip(&names).map(|(((fold, (value, count)), call), name)| {
+        let finished = states().zip(reductions).zip(&results).map(|(((fold, (value, count)), call), name)| {
             self.finish(call, *fold, read(value), read(count)).alias(name.clone())
         });
         let frame = groups.with_columns(finished.collect::<Vec<_>>());
-        let unsorted_keys = if is_sorted { Vec::new() } else { vec![key.clone()] };
-        Ok(Some(Relation {
-            frame,
-            columns: [vec![key], names].concat(),
-            rows: Some(group_count as u64),
-            unsorted_keys,
-        }))
+        let unsorted_keys = if is_sorted { Vec::new() } else { keys.clone() };
+        Ok(Some(Relation { frame, columns: [keys, results].concat(), rows: Some(size), unsorted_keys }))
     }
 
     fn finish(&self, call: &Expr, fold: Fold, value: pl::Expr, count: pl::Expr) -> pl::Expr {

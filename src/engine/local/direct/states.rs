@@ -1,10 +1,9 @@
-//! One thread's partial results, in an array that the key indexes.
+//! One thread's partial results: for each group a slot, in which the states of all the reductions lie together.
 
 use polars::prelude as pl;
 use polars::prelude::{IntoColumn, NewChunkedArray};
 
 use crate::data::Result;
-use crate::engine::local::Name;
 
 /// Rows go through all the folds this many at a time, so that only the first fold waits for memory.
 const BLOCK: usize = 256;
@@ -47,53 +46,39 @@ impl Fold {
     }
 }
 
-pub struct Table {
-    folds: Vec<Fold>,
-    /// The key of slot 1. Slot 0 is that of null.
-    first: i128,
+pub struct States {
+    /// Each fold, and where its state starts within a slot.
+    layout: Vec<(Fold, usize)>,
     /// For each slot its number of rows, then the folds' states.
     words: Vec<u64>,
     stride: usize,
-    /// For each fold, the number of nulls in each slot. Empty until there is one.
+    /// For each fold, the number of nulls in each slot. Slots past the end have none.
     nulls: Vec<Vec<u64>>,
 }
 
-impl Table {
-    pub fn bytes_per_key(folds: &[Fold]) -> u64 {
-        8 * (1 + folds.iter().map(|fold| fold.words() as u64).sum::<u64>())
+impl States {
+    pub fn words_per_slot(folds: &[Fold]) -> usize {
+        1 + folds.iter().map(|fold| fold.words()).sum::<usize>()
     }
 
-    pub fn new(folds: Vec<Fold>) -> Self {
-        let stride = Self::bytes_per_key(&folds) as usize / 8;
-        Self { nulls: vec![Vec::new(); folds.len()], folds, first: 0, words: vec![0; stride], stride }
+    pub fn new(folds: &[Fold]) -> Self {
+        let layout = folds
+            .iter()
+            .scan(1, |offset, fold| Some((*fold, std::mem::replace(offset, *offset + fold.words()))))
+            .collect();
+        Self { layout, words: Vec::new(), stride: Self::words_per_slot(folds), nulls: vec![Vec::new(); folds.len()] }
     }
 
-    fn slots(&self) -> usize {
+    pub fn slots(&self) -> usize {
         self.words.len() / self.stride
     }
 
-    /// Each fold, and where its state starts within a slot.
-    fn layout(&self) -> Vec<(Fold, usize)> {
-        self.folds
-            .iter()
-            .scan(1, |offset, fold| Some((*fold, std::mem::replace(offset, *offset + fold.words()))))
-            .collect()
+    pub fn extend_to(&mut self, slots: usize) {
+        self.words.resize(slots * self.stride, 0);
     }
 
-    /// Makes room for these keys, which include all that it has had. Growth is by doubling, as for a `Vec`.
-    pub fn cover(&mut self, (least, greatest): (i64, i64)) {
-        let (least, end, held) = (i128::from(least), i128::from(greatest) + 1, self.slots() as i128 - 1);
-        if held > 0 && least >= self.first && end <= self.first + held {
-            return;
-        }
-        let (first, end) = match held {
-            0 => (least - (end - least) / 64, end + (end - least) / 64),
-            _ => (
-                if least < self.first { least - held } else { self.first },
-                if end > self.first + held { end + held } else { self.first + held },
-            ),
-        };
-        let (slots, shift) = ((end - first) as usize + 1, if held > 0 { (self.first - first) as usize } else { 0 });
+    /// Grows to `slots`, moving every slot but the first `shift` places on.
+    pub fn spread(&mut self, shift: usize, slots: usize) {
         let moved = |old: &[u64], stride: usize| {
             let mut new = vec![0; slots * stride];
             new[..stride].copy_from_slice(&old[..stride]);
@@ -102,28 +87,15 @@ impl Table {
         };
         self.words = moved(&self.words, self.stride);
         self.nulls.iter_mut().filter(|nulls| !nulls.is_empty()).for_each(|nulls| *nulls = moved(nulls, 1));
-        self.first = first;
     }
 
-    /// Each column is one chunk, and the keys are covered.
-    pub fn add(&mut self, keys: &pl::Series, values: &[pl::Series]) -> Result<()> {
-        let (keys, before_first) = (keys.i64()?.downcast_as_array(), (self.first - 1) as i64);
-        let slot = |key: &i64| key.wrapping_sub(before_first) as u32;
-        let slots: Vec<_> = match keys.validity() {
-            None => keys.values().iter().map(slot).collect(),
-            Some(_) => keys.iter().map(|key| key.map_or(0, slot)).collect(),
-        };
-        let (layout, stride, slot_count) = (self.layout(), self.stride, self.slots());
+    /// Adds each row to its slot. There is one column, of one chunk, for each fold.
+    pub fn add(&mut self, slots: &[u32], values: &[pl::Series]) -> Result<()> {
+        let (stride, slot_count) = (self.stride, self.slots());
         let mut states = Vec::with_capacity(values.len());
-        for ((fold, _), (column, nulls)) in layout.iter().zip(values.iter().zip(&mut self.nulls)) {
+        for ((fold, _), (column, nulls)) in self.layout.iter().zip(values.iter().zip(&mut self.nulls)) {
             let mut encoded = encode(*fold, column)?;
-            for row in column.chunks()[0]
-                .validity()
-                .iter()
-                .flat_map(|valid| valid.iter().enumerate())
-                .filter(|(_, valid)| !valid)
-                .map(|(row, _)| row)
-            {
+            for row in null_rows(column) {
                 nulls.resize(slot_count, 0);
                 nulls[slots[row] as usize] += 1;
                 encoded.get_mut(row).into_iter().for_each(|state| *state = 0);
@@ -132,7 +104,9 @@ impl Table {
         }
         for (block, slots) in slots.chunks(BLOCK).enumerate() {
             slots.iter().for_each(|slot| self.words[*slot as usize * stride] += 1);
-            for ((fold, offset), states) in layout.iter().zip(&states).filter(|((fold, _), _)| *fold != Fold::Count) {
+            for ((fold, offset), states) in
+                self.layout.iter().zip(&states).filter(|((fold, _), _)| *fold != Fold::Count)
+            {
                 for (slot, state) in slots.iter().zip(&states[block * BLOCK..]) {
                     let sign_extension = (state.cast_signed() >> 63).cast_unsigned();
                     fold.combine(&mut self.words[*slot as usize * stride + offset..], [*state, sign_extension]);
@@ -142,36 +116,32 @@ impl Table {
         Ok(())
     }
 
-    /// `range` has the keys of them all.
-    pub fn merge(mut tables: Vec<Table>, range: (i64, i64)) -> Option<Table> {
-        let mut merged = tables.pop()?;
-        merged.cover(range);
-        let (layout, stride, slot_count) = (merged.layout(), merged.stride, merged.slots());
-        for table in tables {
-            for (slot, words) in table.words.chunks_exact(stride).enumerate().filter(|(_, words)| words[0] > 0) {
-                let target = if slot == 0 { 0 } else { (table.first - merged.first + slot as i128) as usize };
-                merged.words[target * stride] += words[0];
-                for (fold, offset) in &layout {
-                    let word = |at: usize| words.get(offset + at).copied().unwrap_or(0);
-                    fold.combine(&mut merged.words[target * stride + offset..], [word(0), word(1)]);
-                }
-                for (ours, theirs) in merged.nulls.iter_mut().zip(&table.nulls).filter(|(_, theirs)| !theirs.is_empty())
-                {
-                    ours.resize(slot_count, 0);
-                    ours[target] += theirs[slot];
-                }
+    /// Adds each of `other`'s slots to the one that `target` gives for it.
+    pub fn absorb(&mut self, other: &States, target: impl Fn(usize) -> usize) {
+        let (stride, slot_count) = (self.stride, self.slots());
+        for (slot, words) in other.words.chunks_exact(stride).enumerate().filter(|(_, words)| words[0] > 0) {
+            let target = target(slot);
+            self.words[target * stride] += words[0];
+            for (fold, offset) in &self.layout {
+                let word = |at: usize| words.get(offset + at).copied().unwrap_or(0);
+                fold.combine(&mut self.words[target * stride + offset..], [word(0), word(1)]);
+            }
+            for (ours, theirs) in self.nulls.iter_mut().zip(&other.nulls).filter(|(_, theirs)| slot < theirs.len()) {
+                ours.resize(slot_count, 0);
+                ours[target] += theirs[slot];
             }
         }
-        Some(merged)
     }
 
-    /// The groups in key order: the key, then for each fold its result and its number of values.
-    pub fn into_frame(self, names: Vec<Name>) -> Result<pl::DataFrame> {
-        const UNNAMED: Name = Name::EMPTY;
-        let slots: Vec<_> = (0..self.slots()).filter(|slot| self.words[slot * self.stride] > 0).collect();
-        let keys = slots.iter().map(|slot| (*slot > 0).then(|| (self.first + *slot as i128 - 1) as i64));
-        let mut columns = vec![pl::Int64Chunked::from_iter_options(UNNAMED, keys).into_column()];
-        for ((fold, offset), nulls) in self.layout().into_iter().zip(&self.nulls) {
+    pub fn occupied(&self) -> Vec<usize> {
+        (0..self.slots()).filter(|slot| self.words[slot * self.stride] > 0).collect()
+    }
+
+    /// For each fold, its result in those slots and its number of values.
+    pub fn columns(&self, slots: &[usize]) -> Vec<pl::Column> {
+        const UNNAMED: pl::PlSmallStr = pl::PlSmallStr::EMPTY;
+        let mut columns = Vec::new();
+        for ((fold, offset), nulls) in self.layout.iter().copied().zip(&self.nulls) {
             let count = |slot: &usize| (self.words[slot * self.stride] - nulls.get(*slot).unwrap_or(&0)) as i64;
             let counts = pl::Int64Chunked::from_vec(UNNAMED, slots.iter().map(count).collect()).into_column();
             let states = slots.iter().map(|slot| &self.words[slot * self.stride + offset..]);
@@ -188,7 +158,7 @@ impl Table {
                 .into_column(),
                 Fold::Extreme { is_float, greatest } => {
                     let codes =
-                        states.zip(&slots).map(|(state, slot)| (count(slot) > 0).then_some(state[0] ^ flip(greatest)));
+                        states.zip(slots).map(|(state, slot)| (count(slot) > 0).then_some(state[0] ^ flip(greatest)));
                     if is_float {
                         let float = |code: u64| f64::from_bits(if code & SIGN == 0 { !code } else { code ^ SIGN });
                         pl::Float64Chunked::from_iter_options(UNNAMED, codes.map(|code| code.map(float))).into_column()
@@ -203,11 +173,17 @@ impl Table {
             };
             columns.extend([results, counts]);
         }
-        Ok(pl::DataFrame::new(
-            slots.len(),
-            columns.into_iter().zip(names).map(|(column, name)| column.with_name(name)).collect(),
-        )?)
+        columns
     }
+}
+
+/// Of a column that is one chunk.
+pub fn null_rows(column: &pl::Series) -> impl Iterator<Item = usize> + use<> {
+    let nulls = column.chunks()[0]
+        .validity()
+        .filter(|valid| valid.unset_bits() > 0)
+        .map(|valid| (!valid).true_idx_iter().collect::<Vec<_>>());
+    nulls.into_iter().flatten()
 }
 
 fn flip(greatest: bool) -> u64 {
