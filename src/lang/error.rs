@@ -130,6 +130,14 @@ impl Error {
         Self::with_args(class, [code.into(), description.into()].into_iter().chain(path.map(Value::from)).collect())
     }
 
+    /// Sets attributes of the exception object.
+    pub fn with_attributes<'a>(self, attributes: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+        if let Value::Instance(exception) = self.exception() {
+            attributes.into_iter().for_each(|(name, value)| exception.attributes().set_str(name, value));
+        }
+        self
+    }
+
     pub fn with_hint(self, hint: impl Into<Option<String>>) -> Self {
         match hint.into() {
             Some(hint) => self.with_lazy_hint(move |_| Some(hint.clone())),

@@ -10,9 +10,9 @@ pub static BASE_EXCEPTION: ClassDef = ClassDef::new("builtins", "BaseException",
     .members(&[&exception::METHODS, &exception::PROPERTIES]);
 
 macro_rules! exceptions {
-    ($($class:ident($base:ident) $name:literal $doc:literal $(+ $table:ident)?;)*) => {
+    ($($class:ident($base:ident) $name:literal $doc:literal $(+ $($table:ident),+)?;)*) => {
         $(pub static $class: ClassDef =
-            ClassDef::new("builtins", $name, $doc).bases(&[&$base])$(.members(&[&exception::$table]))?;)*
+            ClassDef::new("builtins", $name, $doc).bases(&[&$base])$(.members(&[$(&exception::$table),+]))?;)*
 
         pub(super) static ALL: &[&ClassDef] = &[&BASE_EXCEPTION, $(&$class),*];
     };
@@ -28,16 +28,16 @@ exceptions! {
     OVERFLOW_ERROR(ARITHMETIC_ERROR) "OverflowError" "A result is too large.";
     ZERO_DIVISION_ERROR(ARITHMETIC_ERROR) "ZeroDivisionError" "A divisor was zero.";
     ASSERTION_ERROR(EXCEPTION) "AssertionError" "An `assert` failed.";
-    ATTRIBUTE_ERROR(EXCEPTION) "AttributeError" "No such attribute.";
+    ATTRIBUTE_ERROR(EXCEPTION) "AttributeError" "No such attribute." + NAMED_PROPERTIES;
     BUFFER_ERROR(EXCEPTION) "BufferError" "A buffer cannot be used.";
     EOF_ERROR(EXCEPTION) "EOFError" "The input has ended.";
-    IMPORT_ERROR(EXCEPTION) "ImportError" "An import failed." + NAMED_PROPERTIES;
+    IMPORT_ERROR(EXCEPTION) "ImportError" "An import failed." + NAMED_PROPERTIES, IMPORT_PROPERTIES;
     MODULE_NOT_FOUND_ERROR(IMPORT_ERROR) "ModuleNotFoundError" "No such module.";
     LOOKUP_ERROR(EXCEPTION) "LookupError" "A key or an index is not there.";
     INDEX_ERROR(LOOKUP_ERROR) "IndexError" "An index is out of range.";
     KEY_ERROR(LOOKUP_ERROR) "KeyError" "No such key.";
     MEMORY_ERROR(EXCEPTION) "MemoryError" "A value would be too large.";
-    NAME_ERROR(EXCEPTION) "NameError" "No such name.";
+    NAME_ERROR(EXCEPTION) "NameError" "No such name." + NAMED_PROPERTIES;
     UNBOUND_LOCAL_ERROR(NAME_ERROR) "UnboundLocalError" "A local variable has no value.";
     OS_ERROR(EXCEPTION) "OSError" "The operating system refused." + OS_PROPERTIES;
     BLOCKING_IO_ERROR(OS_ERROR) "BlockingIOError" "The operation would block.";

@@ -144,13 +144,27 @@ pub const METHODS: &[Method<Value>] = methods! {
     Method::new("decode(encoding='utf-8', errors='strict')", "As text.", |_, this, args| {
         text::decode(&required(this)?, args.get_at(0)?, args.get_at(1)?).map(Value::from)
     }),
-    Method::new("hex(sep='')", "Two hexadecimal digits for each byte.", |_, this, args| {
+    Method::new("translate(table, /, delete=b'')", "With some bytes dropped, and each of the rest replaced as a table of 256 says.", |_, this, args| {
+let (table, dropped) = (args.get::<Option<&Value>>("table")?.map(required).transpose()?, required(&args[1])?);
+if table.as_ref().is_some_and(|table| table.len() != 256) { return Err(Error::value_error("translation table must be 256 characters long")); }
+let kept = required(this)?.into_owned().into_iter().filter(|byte| !dropped.contains(byte));
+Ok(same_kind(this, kept.map(|byte| table.as_ref().map_or(byte, |table| table[usize::from(byte)])).collect()))
+}),
+Method::new("hex(sep='')", "Two hexadecimal digits for each byte.", |_, this, args| {
         Ok(required(this)?.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(args.get("sep")?).into())
     }),
 };
 
-pub const FUNCTIONS: &[Function] =
-    &[Function::new("fromhex(text, /)", "The bytes that hexadecimal digits spell.", |vm, args| {
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("maketrans(source, target, /)", "A table for `translate`.", |_, args| {
+        let (source, target, mut table) = (required(&args[0])?, required(&args[1])?, Vec::from_iter(0..=u8::MAX));
+        if source.len() != target.len() {
+            return Err(Error::value_error("maketrans arguments must have same length"));
+        }
+        source.iter().zip(target.iter()).for_each(|(&from, &to)| table[usize::from(from)] = to);
+        Ok(Value::bytes(table))
+    }),
+    Function::new("fromhex(text, /)", "The bytes that hexadecimal digits spell.", |vm, args| {
         let (text, mut bytes) = (args.get::<&str>("text")?, Vec::new());
         let mut digits = text.chars().enumerate();
         while let Some(high) = digits.find(|(_, c)| !c.is_ascii_whitespace()) {
@@ -162,7 +176,8 @@ pub const FUNCTIONS: &[Function] =
             bytes.push((digit(high)? * 16 + digit(digits.next().unwrap_or((high.0 + 1, ' ')))?) as u8);
         }
         vm.call(args.this(), &[Value::bytes(bytes)])
-    })];
+    }),
+];
 
 pub struct ByteArray(RefCell<Vec<u8>>);
 

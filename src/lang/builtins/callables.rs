@@ -44,6 +44,7 @@ pub const FUNCTION_PROPERTIES: &[Property<Closure>] = &[
     detail!("__doc__", "The docstring.", |closure| closure.unit.code.doc.as_deref()),
     detail!("__module__", "The name of its module.", |closure| closure.unit.globals.get_str("__name__")),
     detail!("__annotations__", "The annotations of its parameters and its result.", |closure| Dict::new()),
+    Property::new("__code__", "What was compiled.", |_, closure| Ok(super::traceback::CodeView::value(&closure.unit))),
     Property::new("__globals__", "The globals of its module.", |_, closure| Ok(closure.unit.globals.clone().into())),
     Property::new("__defaults__", "The defaults of the last positional parameters.", |_, closure: &Closure| {
         let defaults = closure.defaults.borrow();

@@ -99,7 +99,16 @@ impl ExceptionState {
 
 pub const NEW: Function =
     Function::new("BaseException(*args, **kwargs)", "An exception that holds its arguments.", |_, args| {
-        Ok(ExceptionState::instance(args.this().to::<&Rc<Class>>()?.clone(), args.rest()))
+        let class = match (args.this().to::<&Rc<Class>>()?, args.rest()) {
+            (class, [code, _, ..])
+                if class.is(&exc::OS_ERROR)
+                    && let Ok(code) = code.to() =>
+            {
+                exc::for_io_error(std::io::Error::from_raw_os_error(code).kind()).class()
+            }
+            (class, _) => class.clone(),
+        };
+        Ok(ExceptionState::instance(class, args.rest()))
     });
 
 pub const METHODS: &[Method<ExceptionState>] = &[
@@ -186,7 +195,12 @@ pub const OS_PROPERTIES: &[Property<Value>] = &[
 ];
 
 pub const NAMED_PROPERTIES: &[Property<Value>] =
-    &[field!("name", "The module.", |_| Value::None), field!("msg", "The message.", |state| argument(state, 0, 1))];
+    &[field!("name", "The name that was not found.", |state| argument(state, 0, 1)
+        .as_str()
+        .and_then(|message| message.rsplit('\'').nth(1))
+        .into())];
+
+pub const IMPORT_PROPERTIES: &[Property<Value>] = &[field!("msg", "The message.", |state| argument(state, 0, 1))];
 
 pub const SYNTAX_PROPERTIES: &[Property<Value>] = &[
     field!("msg", "The message.", |state| argument(state, 0, 1)),

@@ -43,9 +43,6 @@ pub const FUNCTIONS: &[Function] = &[
         string::character(vm.to_index(&args[0])?).map(Value::from)
     }),
     Function::new("ord(character, /)", "The code of a character.", ord),
-    Function::new("complex(*args)", "Not supported.", |_, _| {
-        Err(Error::not_implemented("odsh does not support complex numbers"))
-    }),
     Function::new(
         "iter(source, sentinel=..., /)",
         "An iterator over an iterable, or over a function's results until the sentinel.",
@@ -119,6 +116,10 @@ fn input(vm: &mut Vm, args: &Args) -> Result<Value> {
 fn power(vm: &mut Vm, args: &Args) -> Result<Value> {
     if args[2].is_none() {
         return vm.binary(BinaryOp::Pow, &args[0], &args[1]);
+    } else if args[0].as_big().is_none()
+        && let Some(power) = vm.call_if_defined(&args[0], "__pow__", &[args[1].clone(), args[2].clone()])?
+    {
+        return Ok(power);
     }
     let [Some(base), Some(exponent), Some(modulus)] = [0, 1, 2].map(|at| args[at].as_big()) else {
         return Err(Error::type_error("pow() 3rd argument not allowed unless all arguments are integers"));

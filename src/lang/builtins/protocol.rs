@@ -91,8 +91,6 @@ pub const CONCATENABLE: &[Method<Value>] =
 pub const ARITHMETIC: &[Method<Value>] = &[
     binary!("__add__", Add, false),
     binary!("__radd__", Add, true),
-    binary!("__sub__", Sub, false),
-    binary!("__rsub__", Sub, true),
     binary!("__mul__", Mul, false),
     binary!("__rmul__", Mul, true),
     binary!("__truediv__", Div, false),
@@ -109,14 +107,20 @@ pub const ARITHMETIC: &[Method<Value>] = &[
     binary!("__rlshift__", LShift, true),
     binary!("__rshift__", RShift, false),
     binary!("__rrshift__", RShift, true),
-    binary!("__and__", And, false),
-    binary!("__rand__", And, true),
-    binary!("__or__", Or, false),
-    binary!("__ror__", Or, true),
-    binary!("__xor__", Xor, false),
-    binary!("__rxor__", Xor, true),
     unary!("__neg__", Neg),
     unary!("__pos__", Pos),
     unary!("__abs__", Abs),
     unary!("__invert__", Invert),
+];
+
+pub const MERGEABLE: &[Method<Value>] = &[binary!("__or__", Or, false), binary!("__ror__", Or, true)];
+
+/// With `MERGEABLE`, what sets and numbers have in common.
+pub const ALGEBRAIC: &[Method<Value>] = &[
+    binary!("__sub__", Sub, false),
+    binary!("__rsub__", Sub, true),
+    binary!("__and__", And, false),
+    binary!("__rand__", And, true),
+    binary!("__xor__", Xor, false),
+    binary!("__rxor__", Xor, true),
 ];

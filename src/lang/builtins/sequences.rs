@@ -69,6 +69,9 @@ pub const LIST_METHODS: &[Method<List>] = &[
         let at = found.ok_or_else(|| Error::value_error("list.remove(x): x not in list"))?;
         edit(list, |items| drop(items.remove(at)))
     }),
+    Method::new("__iadd__(iterable, /)", "`self += iterable`.", |vm, list, args| {
+        vm.extend(list, &args[0]).map(|()| args.this().clone())
+    }),
     Method::new("clear()", "Remove every item.", |_, list, _| edit(list, Vec::clear)),
     Method::new("reverse()", "Reverse the items in place.", |_, list, _| edit(list, |items| items.reverse())),
     Method::new("copy()", "A shallow copy.", |_, list, _| Ok(Value::list(list.to_vec()))),

@@ -198,7 +198,10 @@ fn split(vm: &mut Vm, this: &Str, args: &Args) -> Result<Value> {
     let splits = limit(vm, &args[1])?;
     Ok(Value::list(match args.get_at::<Option<&str>>(0)? {
         None => pieces(this, logic::split_whitespace(this, splits)),
-        Some(mark) if let [byte] = mark.as_bytes() => pieces(this, this.splitn(splits + 1, [char::from(*byte)])),
+        Some(mark) if let [byte] = mark.as_bytes() => {
+            let (ends, mut start) = (memchr::memchr_iter(*byte, this.as_bytes()).take(splits).chain([this.len()]), 0);
+            pieces(this, ends.map(|end| &this[std::mem::replace(&mut start, end + 1)..end]))
+        }
         Some(mark) => pieces(this, this.splitn(splits + 1, separator(mark)?)),
     }))
 }
@@ -234,7 +237,10 @@ fn join(vm: &mut Vm, this: &Str, args: &Args) -> Result<Value> {
         let not_text = || {
             Error::type_error(format!("sequence item {position}: expected str instance, {} found", item.type_name()))
         };
-        out.extend([if position > 0 { this } else { "" }, item.as_str().ok_or_else(not_text)?]);
+        if position > 0 && !this.is_empty() {
+            out.push_str(this);
+        }
+        out.push_str(item.as_str().ok_or_else(not_text)?);
         position += 1;
         check_size(out.len(), 4)
     })?;
@@ -255,8 +261,11 @@ fn window<'a>(this: &'a Str, args: &Args) -> Result<Option<(usize, &'a str)>> {
 fn find(this: &Str, args: &Args, last: bool) -> Result<Option<usize>> {
     let part: &str = args[0].to()?;
     Ok(window(this, args)?.and_then(|(start, text)| {
-        let search = if last { memchr::memmem::rfind } else { memchr::memmem::find };
-        let offset = search(text.as_bytes(), part.as_bytes())?;
+        let offset = match (part.as_bytes(), last) {
+            ([byte], false) => memchr::memchr(*byte, text.as_bytes()),
+            (part, false) => memchr::memmem::find(text.as_bytes(), part),
+            (part, true) => memchr::memmem::rfind(text.as_bytes(), part),
+        }?;
         Some(start + if this.is_ascii() { offset } else { text[..offset].chars().count() })
     }))
 }
@@ -288,11 +297,18 @@ fn replace(vm: &mut Vm, this: &Str, args: &Args) -> Result<Value> {
     if check_size(this.len() + 1, new.len() * 2).is_err() {
         check_size(this.matches(old).take(count).count(), new.len() * 2)?;
     }
-    Ok(match old.as_bytes() {
-        [byte] => this.replacen(char::from(*byte), new, count),
-        _ => this.replacen(old, new, count),
+    let mut out = String::with_capacity(this.len() + new.len());
+    let mut copied = 0;
+    let mut replace_at = |at: usize| {
+        out.push_str(&this[copied..at]);
+        out.push_str(new);
+        copied = at + old.len();
+    };
+    match old.as_bytes() {
+        [byte] => memchr::memchr_iter(*byte, this.as_bytes()).take(count).for_each(replace_at),
+        _ => this.match_indices(old).take(count).for_each(|(at, _)| replace_at(at)),
     }
-    .into())
+    Ok(if copied == 0 && out.is_empty() { this.clone().into() } else { (out + &this[copied..]).into() })
 }
 
 /// How many characters it lacks of a width.

@@ -1,10 +1,11 @@
 //! The built-in classes.
 
 use super::protocol::{
-    ARITHMETIC, ASSIGNABLE, BASIC, CONCATENABLE, CONTAINER, GENERIC, ITERABLE, ITERATING, SUBSCRIPTABLE,
+    ALGEBRAIC, ARITHMETIC, ASSIGNABLE, BASIC, CONCATENABLE, CONTAINER, GENERIC, ITERABLE, ITERATING, MERGEABLE,
+    SUBSCRIPTABLE,
 };
 use super::{bytes, callables, descriptors, dict, iterators, numbers, object, sequences, set, string};
-use crate::lang::{ClassDef, Function, Value};
+use crate::lang::{ClassDef, Error, Function, Value};
 
 const fn builtin(name: &'static str, doc: &'static str) -> ClassDef {
     ClassDef::new("builtins", name, doc)
@@ -33,6 +34,8 @@ pub static ELLIPSIS: ClassDef = builtin("ellipsis", "The class of `...`.");
 pub static INT: ClassDef = builtin("int", "An integer of any size.").constructor(&numbers::NEW_INT).members(&[
     &BASIC,
     &ARITHMETIC,
+    &ALGEBRAIC,
+    &MERGEABLE,
     &numbers::METHODS,
     &numbers::PROPERTIES,
     &numbers::INT_METHODS,
@@ -44,6 +47,8 @@ pub static FLOAT: ClassDef =
     builtin("float", "A 64-bit floating-point number.").constructor(&numbers::NEW_FLOAT).members(&[
         &BASIC,
         &ARITHMETIC,
+        &ALGEBRAIC,
+        &MERGEABLE,
         &numbers::METHODS,
         &numbers::PROPERTIES,
         &numbers::FLOAT_METHODS,
@@ -112,15 +117,25 @@ pub static SLICE: ClassDef = builtin("slice", "What `start:stop:step` makes.")
     .members(&[&sequences::SLICE_METHODS, &sequences::SLICE_PROPERTIES]);
 pub static DICT: ClassDef = builtin("dict", "A mapping that keeps the order of its keys.")
     .constructor(&dict::NEW)
-    .members(&[&BASIC, &GENERIC, &CONTAINER, &ITERABLE, &SUBSCRIPTABLE, &ASSIGNABLE, &dict::METHODS, &dict::FUNCTIONS])
+    .members(&[
+        &BASIC,
+        &GENERIC,
+        &CONTAINER,
+        &ITERABLE,
+        &SUBSCRIPTABLE,
+        &ASSIGNABLE,
+        &MERGEABLE,
+        &dict::METHODS,
+        &dict::FUNCTIONS,
+    ])
     .constants(unhashable);
 pub static SET: ClassDef = builtin("set", "A mutable collection of distinct values.")
     .constructor(&set::NEW)
-    .members(&[&BASIC, &GENERIC, &CONTAINER, &ITERABLE, &set::METHODS, &set::MUTATORS])
+    .members(&[&BASIC, &GENERIC, &CONTAINER, &ITERABLE, &ALGEBRAIC, &MERGEABLE, &set::METHODS, &set::MUTATORS])
     .constants(unhashable);
 pub static FROZENSET: ClassDef = builtin("frozenset", "An immutable collection of distinct values.")
     .constructor(&set::NEW_FROZEN)
-    .members(&[&BASIC, &GENERIC, &CONTAINER, &ITERABLE, &set::METHODS]);
+    .members(&[&BASIC, &GENERIC, &CONTAINER, &ITERABLE, &ALGEBRAIC, &MERGEABLE, &set::METHODS]);
 pub static FUNCTION: ClassDef = builtin("function", "A function that a script defined.").members(&[
     &callables::CALLABLE,
     &callables::FUNCTION_METHODS,
@@ -140,6 +155,17 @@ pub static MODULE: ClassDef =
     builtin("module", "A namespace that can be imported.").constructor(&callables::NEW_MODULE);
 pub static ITERATOR: ClassDef = builtin("iterator", "Gives items one at a time.").members(&[&ITERABLE, &ITERATING]);
 
+// These exist so that `isinstance` can name them.
+static COMPLEX: ClassDef =
+    builtin("complex", "Not supported.").constructor(&Function::new("complex(*args)", "Not supported.", |_, _| {
+        Err(Error::not_implemented("odsh does not support complex numbers"))
+    }));
+static MEMORYVIEW: ClassDef = builtin("memoryview", "Not supported.").constructor(&Function::new(
+    "memoryview(*args)",
+    "Not supported.",
+    |_, _| Err(Error::not_implemented("odsh does not support memoryview")),
+));
+
 /// Those that have a name in every module.
 pub(super) const NAMED: &[&ClassDef] = &[
     &OBJECT,
@@ -157,6 +183,8 @@ pub(super) const NAMED: &[&ClassDef] = &[
     &DICT,
     &SET,
     &FROZENSET,
+    &COMPLEX,
+    &MEMORYVIEW,
     &descriptors::PROPERTY,
     &descriptors::STATIC_METHOD,
     &descriptors::CLASS_METHOD,

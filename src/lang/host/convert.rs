@@ -34,6 +34,7 @@ from_value! {
     &'a [u8], "bytes", |value| if let Value::Bytes(bytes) = value.native() { Some(&bytes[..]) } else { None };
     &'a Rc<Dict>, "dict", |value| if let Value::Dict(dict) = value.native() { Some(dict) } else { None };
     &'a Rc<List>, "list", |value| if let Value::List(list) = value.native() { Some(list) } else { None };
+    &'a Rc<Set>, "set", |value| if let Value::Set(set) = value.native() { Some(set) } else { None };
     &'a Rc<Class>, "a class", |value| if let Value::Class(class) = value { Some(class) } else { None };
 }
 

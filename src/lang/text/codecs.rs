@@ -1,9 +1,11 @@
 //! Between text and bytes, by the names that Python gives encodings.
 
+use std::ops::Range;
+
 use encoding_rs::{DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::escape_non_ascii;
-use crate::lang::{Error, Result, exc};
+use crate::lang::{ClassDef, Error, Result, Value, exc};
 
 const BOM: char = '\u{feff}';
 
@@ -43,6 +45,24 @@ fn unknown_handler(errors: &str) -> Error {
     Error::new(&exc::LOOKUP_ERROR, format!("unknown error handler name '{errors}'"))
 }
 
+/// A `UnicodeError`, with the attributes that say where and why.
+fn failure(
+    class: &'static ClassDef,
+    problem: String,
+    [encoding, reason]: [&str; 2],
+    object: Value,
+    bad: Range<usize>,
+) -> Error {
+    let fields = [
+        ("encoding", encoding.into()),
+        ("reason", reason.into()),
+        ("object", object),
+        ("start", bad.start.into()),
+        ("end", bad.end.into()),
+    ];
+    Error::new(class, format!("'{encoding}' codec can't {problem}: {reason}")).with_attributes(fields)
+}
+
 pub fn encode(text: &str, encoding: &str, errors: &str) -> Result<Vec<u8>> {
     let substitute = |c: char, offset: usize, name: &str, reason: &str| -> Result<String> {
         let escaped = escape_non_ascii(&c.to_string());
@@ -52,10 +72,22 @@ pub fn encode(text: &str, encoding: &str, errors: &str) -> Result<Vec<u8>> {
             "backslashreplace" => Ok(escaped),
             "xmlcharrefreplace" => Ok(format!("&#{};", u32::from(c))),
             "strict" | "surrogateescape" | "surrogatepass" => {
-                let position = text[..offset].chars().count();
-                let message =
-                    format!("'{name}' codec can't encode character '{escaped}' in position {position}: {reason}");
-                Err(Error::new(&exc::UNICODE_ENCODE_ERROR, message))
+                let start = text[..offset].chars().count();
+                // The one-byte codecs report the whole run of characters that they lack.
+                let limit = if let Codec::Narrow(_, limit) = codec(encoding)? { limit } else { u32::MAX };
+                let end = start + text[offset..].chars().take_while(|&c| u32::from(c) >= limit).count().max(1);
+                let place = if end == start + 1 {
+                    format!("character '{escaped}' in position {start}")
+                } else {
+                    format!("characters in position {start}-{}", end - 1)
+                };
+                Err(failure(
+                    &exc::UNICODE_ENCODE_ERROR,
+                    format!("encode {place}"),
+                    [name, reason],
+                    text.into(),
+                    start..end,
+                ))
             }
             _ => Err(unknown_handler(errors)),
         }
@@ -103,7 +135,7 @@ pub fn encode(text: &str, encoding: &str, errors: &str) -> Result<Vec<u8>> {
 }
 
 pub fn decode(bytes: &[u8], encoding: &str, errors: &str) -> Result<String> {
-    let substitute = |bad: std::ops::Range<usize>, name: &str, reason: &str| -> Result<String> {
+    let substitute = |bad: Range<usize>, name: &str, reason: &str| -> Result<String> {
         match errors {
             "ignore" => Ok(String::new()),
             "replace" => Ok(char::REPLACEMENT_CHARACTER.into()),
@@ -113,7 +145,13 @@ pub fn decode(bytes: &[u8], encoding: &str, errors: &str) -> Result<String> {
                     1 => format!("byte {:#04x} in position {}", bytes[bad.start], bad.start),
                     _ => format!("bytes in position {}-{}", bad.start, bad.end - 1),
                 };
-                Err(Error::new(&exc::UNICODE_DECODE_ERROR, format!("'{name}' codec can't decode {place}: {reason}")))
+                Err(failure(
+                    &exc::UNICODE_DECODE_ERROR,
+                    format!("decode {place}"),
+                    [name, reason],
+                    Value::bytes(bytes),
+                    bad,
+                ))
             }
             _ => Err(unknown_handler(errors)),
         }

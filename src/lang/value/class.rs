@@ -1,10 +1,11 @@
 //! Classes and their instances.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::release::{finalize_later, release};
 use super::{Dict, Str, Value};
+use crate::lang::host::Builtin;
 use crate::lang::{ClassDef, Error, Result};
 
 pub struct Class {
@@ -25,6 +26,7 @@ pub struct Class {
     /// The result of each lookup so far, inherited or absent (unbound), so that the next takes one step.
     pub(super) resolved: Dict,
     hooks: Cell<Hooks>,
+    constructor: OnceCell<Value>,
     /// Unique on this thread, and new after each change to the class or an ancestor.
     version: Cell<u64>,
     /// Whether subscripts and `in` are those of a built-in container, once that has been asked.
@@ -65,6 +67,7 @@ impl Class {
             attributes: attributes.map_or_else(OnceCell::new, OnceCell::from),
             resolved: Dict::default(),
             hooks: Cell::default(),
+            constructor: OnceCell::new(),
             version: Cell::new(new_version()),
             plain_items: Cell::default(),
             constructor_hints: Default::default(),
@@ -117,15 +120,29 @@ impl Class {
     /// The same for an interned name, whose position in the cache an instruction remembers.
     #[inline(always)]
     pub(in crate::lang) fn lookup_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
-        match self.resolved.peek(name, hint) {
+        match self.peek(name, hint) {
             Some(found) => found.clone(),
             None => self.find_named(name, hint).take(),
         }
     }
 
+    /// The same, only if it is still there.
+    #[inline(always)]
+    pub(in crate::lang) fn peek(&self, name: &Str, hint: &Cell<u32>) -> Option<Ref<'_, Value>> {
+        self.resolved.peek(name, hint)
+    }
+
     #[inline(never)]
     fn find_named(&self, name: &Str, hint: &Cell<u32>) -> Value {
         if self.resolved.has_name(name) { self.resolved.named(name, hint) } else { self.resolve(name) }
+    }
+
+    /// The constructor that a native class itself declares. Calling the class does nothing else.
+    #[inline]
+    pub(in crate::lang) fn native_constructor(&self) -> Option<&Builtin> {
+        self.def?.constructor?;
+        let constructor = self.constructor.get_or_init(|| self.lookup("__new__").unwrap_or_default());
+        if let Value::Builtin(constructor) = constructor { Some(constructor) } else { None }
     }
 
     #[inline(always)]
@@ -250,14 +267,26 @@ pub struct Instance {
     pub(in crate::lang) payload: Value,
     pub(in crate::lang) dict: OnceCell<Rc<Dict>>,
     pub(super) suspect: Cell<bool>,
-    finalized: bool,
+    finalized: Cell<bool>,
 }
 
 impl Instance {
     /// An instance around a built-in value, made without calling its class.
     pub fn wrap(class: Rc<Class>, payload: Value) -> Value {
         let (dict, suspect) = (OnceCell::new(), Cell::new(false));
-        Value::Instance(Rc::new(Self { class, payload, dict, suspect, finalized: false }))
+        Value::Instance(Rc::new(Self { class, payload, dict, suspect, finalized: Cell::new(false) }))
+    }
+
+    /// Whether it has a `__del__` that the caller must now see to.
+    #[inline]
+    pub(super) fn claim_finalizer(&self) -> bool {
+        self.class.hooks().finalize && !self.finalized.replace(true)
+    }
+
+    /// Whether reading this name may give something other than its class's attribute.
+    #[inline(always)]
+    pub(in crate::lang) fn hides(&self, name: &Str) -> bool {
+        self.class.hooks().get_attribute || matches!(self.dict.get(), Some(dict) if dict.has_name(name))
     }
 
     #[inline(always)]
@@ -268,9 +297,15 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        if self.class.hooks().finalize && !self.finalized {
+        if self.claim_finalizer() {
             let (payload, dict) = (std::mem::take(&mut self.payload), std::mem::take(&mut self.dict));
-            let remains = Self { class: self.class.clone(), payload, dict, suspect: Cell::new(false), finalized: true };
+            let remains = Self {
+                class: self.class.clone(),
+                payload,
+                dict,
+                suspect: Cell::new(false),
+                finalized: Cell::new(true),
+            };
             finalize_later(Value::Instance(Rc::new(remains)));
         } else if self.payload.is_container() {
             release(std::mem::take(&mut self.payload));

@@ -9,11 +9,11 @@ use std::rc::{Rc, Weak};
 
 use hashbrown::HashMap;
 
-use super::release::set_chores_due;
+use super::release::{finalize_later, set_chores_due};
 use super::{Class, Dict, Instance, List, Value, Variable};
 
 /// The fewest new suspects that are worth a collection.
-const MIN_BATCH: usize = 10_000;
+const MIN_BATCH: usize = 2000;
 
 enum Suspect {
     List(Weak<List>),
@@ -72,7 +72,7 @@ pub fn collection_due() -> bool {
 
 /// Whether a collection would walk so little that it can be had between two inputs of the shell.
 pub fn collection_is_cheap() -> bool {
-    BATCH.get() < 100 * MIN_BATCH
+    BATCH.get() < 50 * MIN_BATCH
 }
 
 #[derive(Default)]
@@ -83,8 +83,8 @@ struct Graph {
     edges: Vec<usize>,
     /// Where each node's run ends.
     edge_ends: Vec<usize>,
-    /// How many values the walk looked at.
-    work: usize,
+    /// How many values each node holds, which is what it costs to walk.
+    sizes: Vec<usize>,
 }
 
 impl Graph {
@@ -97,30 +97,47 @@ impl Graph {
 
     fn walk(&mut self) {
         while let Some(node) = self.nodes.get(self.edge_ends.len()).cloned() {
+            let mut size = 0;
             node.trace(&mut |child| {
-                self.work += 1;
+                size += 1;
                 if child.may_be_in_cycle() {
                     let position = self.add(child);
                     self.edges.push(position);
                 }
             });
             self.edge_ends.push(self.edges.len());
+            self.sizes.push(size);
         }
     }
 
-    fn reachable(&self) -> Vec<bool> {
+    /// Which nodes have to stay, and what those that are in use will cost to walk again, in nodes.
+    fn reachable(&self) -> (Vec<bool>, usize) {
         // The graph itself holds one reference to each node.
         let mut seen_owners = vec![1; self.nodes.len()];
         self.edges.iter().for_each(|&target| seen_owners[target] += 1);
         let mut alive: Vec<bool> =
             self.nodes.iter().zip(seen_owners).map(|(node, seen)| node.owners() > seen).collect();
+        self.spread(&mut alive);
+        let weight =
+            alive.iter().zip(&self.sizes).filter(|(alive, _)| **alive).map(|(_, size)| 16 + size).sum::<usize>() / 16;
+        // Garbage with a `__del__` stays whole, with all that it reaches, until that has run.
+        for (node, alive) in self.nodes.iter().zip(&mut alive) {
+            if !*alive && matches!(node, Value::Instance(instance) if instance.claim_finalizer()) {
+                finalize_later(node.clone());
+                *alive = true;
+            }
+        }
+        self.spread(&mut alive);
+        (alive, weight)
+    }
+
+    fn spread(&self, alive: &mut [bool]) {
         let mut pending: Vec<usize> = (0..alive.len()).filter(|&node| alive[node]).collect();
         while let Some(node) = pending.pop() {
             let start = node.checked_sub(1).map_or(0, |previous| self.edge_ends[previous]);
             let targets = self.edges[start..self.edge_ends[node]].iter();
             pending.extend(targets.filter(|&&target| !std::mem::replace(&mut alive[target], true)));
         }
-        alive
     }
 }
 
@@ -130,10 +147,9 @@ pub fn collect() {
     SUSPECTS
         .with_borrow_mut(|suspects| suspects.retain(|weak| weak.upgrade().map(|value| graph.add(&value)).is_some()));
     graph.walk();
-    let alive = graph.reachable();
-    let survivors = alive.iter().filter(|&&alive| alive).count();
+    let (alive, weight) = graph.reachable();
     NEW_SUSPECTS.set(0);
-    BATCH.set(MIN_BATCH.max(3 * survivors + graph.work / 16));
+    BATCH.set(MIN_BATCH.max(2 * weight));
     graph.nodes.iter().zip(alive).filter(|(_, alive)| !alive).for_each(|(node, _)| node.empty());
 }
 

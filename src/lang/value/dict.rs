@@ -25,6 +25,8 @@ struct Table {
     entries: Vec<Entry>,
     /// Open addressing over positions in `entries`. A stale position is harmless: its key is still compared.
     index: Box<[u32]>,
+    /// A bit for the hash of each key ever added, which tells at once that most names are absent from a small dict.
+    seen: u64,
     occupied: u32,
     live: u32,
     /// No live entry comes before this one.
@@ -95,10 +97,13 @@ impl Table {
         if !self.index.is_empty() {
             self.link(hash, self.entries.len());
         }
-        let entry = self.entries.push_mut(Entry { hash, key: Value::Unbound, value: Value::Unbound });
+        const BLANK: Entry = Entry { hash: 0, key: Value::Unbound, value: Value::Unbound };
+        let entry = self.entries.push_mut(BLANK);
+        entry.hash = hash;
         entry.key.assign(key);
         entry.value.assign(value);
         self.live += 1;
+        self.seen |= 1 << (hash & 63);
     }
 
     #[inline]
@@ -198,7 +203,7 @@ impl Dict {
         Ok((hash, if found.is_some() { found } else { undecided.settle(vm, key, holds)? }))
     }
 
-    #[inline]
+    #[inline(never)]
     fn position(&self, name: &Str) -> Option<usize> {
         self.table.borrow().probe(name.hashed(), |_, key| matches!(key, Value::Str(key) if key == name))
     }
@@ -307,12 +312,13 @@ impl Dict {
 
     #[inline(never)]
     fn insert_named(&self, name: &Str, hint: &Cell<u32>, value: &Value) {
-        self.store(name.hashed(), self.locate(name, hint), || name.clone().into(), value.clone());
+        let at = if self.has_name(name) { self.locate(name, hint) } else { None };
+        self.store(name.hashed(), at, || name.clone().into(), value.clone());
     }
 
     #[inline(always)]
     pub(in crate::lang) fn has_name(&self, name: &Str) -> bool {
-        self.position(name).is_some()
+        self.table.borrow().seen >> (name.hashed() & 63) & 1 != 0 && self.position(name).is_some()
     }
 
     #[inline(always)]

@@ -50,7 +50,7 @@ impl List {
         self.len() == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, value: Value) {
         self.borrow_mut().push_mut(Value::Unbound).assign(value);
     }
@@ -78,12 +78,12 @@ impl Tuple {
     /// Moves the items out of a run of registers.
     #[inline]
     pub(in crate::lang) fn take_from(run: &mut [Value]) -> Rc<Self> {
-        let mut tuple = Rc::new(Self(SmallVec::from_buf_and_len(Default::default(), run.len().min(3))));
+        let mut tuple = Rc::new(Self(SmallVec::new()));
         if let Some(Self(items)) = Rc::get_mut(&mut tuple) {
-            if run.len() > items.len() {
-                items.resize_with(run.len(), Value::default);
+            items.reserve_exact(run.len());
+            for register in run {
+                items.push(register.take());
             }
-            items.iter_mut().zip(run).for_each(|(item, register)| item.assign(register.take()));
         }
         tuple
     }

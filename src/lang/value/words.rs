@@ -4,7 +4,7 @@
 //! A processor cannot forward two stores to one load, and the stall costs more than most instructions do.
 //! Volatile accesses are the one kind that the compiler does not merge.
 
-use std::mem::{self, MaybeUninit};
+use std::mem::{self, ManuallyDrop, MaybeUninit};
 use std::ptr;
 
 use super::Value;
@@ -119,13 +119,12 @@ impl Clone for Value {
 #[inline(never)]
 unsafe extern "C" fn destroy(tag: Word, payload: Word) {
     // SAFETY: the caller's promise.
-    match unsafe { mem::transmute::<[Word; 2], Value>([tag, payload]) } {
-        Value::Str(text) => drop(text),
-        Value::Function(closure) => drop(closure),
-        Value::Builtin(builtin) => drop(builtin),
-        Value::Instance(instance) => drop(instance),
-        Value::List(list) => drop(list),
-        Value::Dict(dict) => drop(dict),
-        other => drop(other),
+    let mut value = ManuallyDrop::new(unsafe { mem::transmute::<[Word; 2], Value>([tag, payload]) });
+    // SAFETY: it is dropped once, and not used again. Text is the commonest, and is told apart without a jump table.
+    unsafe {
+        match &mut *value {
+            Value::Str(text) => ptr::drop_in_place(text),
+            other => ptr::drop_in_place(other),
+        }
     }
 }

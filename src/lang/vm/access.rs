@@ -2,23 +2,45 @@
 
 use super::frame::Frame;
 use super::{Vm, position_in};
+use crate::lang::builtins::descriptors::Descriptor;
 use crate::lang::compile::{Reg, Src};
 use crate::lang::value::cycles;
 use crate::lang::{Result, Value};
 
 impl Vm {
+    /// Returns whether the attribute was where the instruction last found it.
     #[inline(always)]
-    pub(super) fn get_attr_into(&mut self, mut frame: Frame, dst: Reg, object: Src, name: u32) -> Result<()> {
-        'missed: {
-            let value = match frame.get(object).peek_attr(frame.name(name)) {
-                Some(value) => value.clone(),
-                None => break 'missed,
-            };
-            frame.set(dst, value);
-            return Ok(());
+    pub(super) fn copy_known_attr(mut frame: Frame, dst: Reg, object: Src, name: u32) -> bool {
+        let value = match frame.get(object).peek_attr(frame.name(name)) {
+            Some(value) => value.clone(),
+            None => return false,
+        };
+        frame.set(dst, value);
+        true
+    }
+
+    /// Reads any other attribute. Returns whether it has instead made a property's getter the running function.
+    #[inline(never)]
+    pub(super) fn get_attr_into(
+        &mut self,
+        mut frame: Frame,
+        end: *mut Value,
+        dst: Reg,
+        object: Src,
+        name: u32,
+    ) -> Result<bool> {
+        let (object, site) = (frame.get(object), frame.name(name));
+        if let Value::Instance(instance) = object
+            && !instance.class.hooks().intercepts_reads
+            && let Some(found @ Value::Object(_)) = instance.class.peek(&site.name, &site.inherited).as_deref()
+            && let Some(Descriptor::Property([Value::Function(getter), ..])) = found.downcast()
+            && self.enter_getter(&frame, end, getter, object, dst)?
+        {
+            return Ok(true);
         }
-        frame.set(dst, self.get_attr_at(frame.get(object), frame.name(name))?);
-        Ok(())
+        let value = self.get_attr_at(object, site)?;
+        frame.set(dst, value);
+        Ok(false)
     }
 
     #[inline(always)]
@@ -32,6 +54,21 @@ impl Vm {
         }
         frame.finish_with(src);
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn load_method_into(&mut self, mut frame: Frame, base: Reg, object: Src, name: u32) -> Result<()> {
+        let (object, site) = (frame.take(object), frame.name(name));
+        frame.set(base + 1, object);
+        let [callee, object] = frame.pair(base);
+        if let Value::Instance(instance) = object
+            && let Some(Value::Function(function)) = instance.class.peek(&site.name, &site.inherited).as_deref()
+            && !instance.hides(&site.name)
+        {
+            callee.assign(Value::Function(function.clone()));
+            return Ok(());
+        }
+        self.load_method(frame.pair(base), site)
     }
 
     #[inline(always)]

@@ -38,6 +38,11 @@ impl Value {
         matches!(self, Self::Object(_) | Self::Instance(_) | Self::Builtin(_))
     }
 
+    /// Whether, as a class's attribute, it is read just as it is.
+    fn is_constant_in_class(&self) -> bool {
+        self.is_bound() && !self.may_be_descriptor() && !self.takes_receiver()
+    }
+
     /// Its `__dict__`, if it has one yet.
     fn own_attributes(&self) -> Option<&Rc<Dict>> {
         match self {
@@ -94,7 +99,7 @@ impl Value {
 
 impl Vm {
     /// Reads an attribute that `peek_attr` could not, going straight to a property if that is what the name is.
-    #[inline(never)]
+    #[inline]
     pub(super) fn get_attr_at(&mut self, object: &Value, site: &NameSite) -> Result<Value> {
         if let Some(value) =
             object.unobstructed_attributes(site).and_then(|dict| dict.named(&site.name, &site.own).bound())
@@ -112,6 +117,13 @@ impl Vm {
                     Some(property) if direct && property.is_data() => {
                         property.get(self, &found, Some(object), &instance.class)
                     }
+                    _ if direct && found.is_constant_in_class() && !instance.hides(&site.name) => Ok(found),
+                    _ => self.get_attr(object, &site.name),
+                }
+            }
+            Value::Class(class) if class.metaclass.is_none() && !site.name.starts_with("__") => {
+                match class.lookup_named(&site.name, &site.inherited) {
+                    found if found.is_constant_in_class() => Ok(found),
                     _ => self.get_attr(object, &site.name),
                 }
             }
@@ -152,9 +164,7 @@ impl Vm {
         match &*object {
             Value::Instance(instance) => {
                 callee.assign(instance.class.lookup_named(&site.name, &site.inherited));
-                let hidden = instance.class.hooks().get_attribute
-                    || instance.dict.get().is_some_and(|dict| dict.has_name(&site.name));
-                if callee.takes_receiver() && !hidden {
+                if callee.takes_receiver() && !instance.hides(&site.name) {
                     return Ok(());
                 }
             }

@@ -89,6 +89,9 @@ impl Vm {
     pub(super) fn call_run(&mut self, run: &mut [Value], method: bool) -> Result<()> {
         let (callee, args) = split_run(run, method);
         let outcome = match callee {
+            Value::Class(class) if let Some(constructor) = class.native_constructor() => {
+                self.keep(|vm| constructor.call(vm, callee, args, &[]))
+            }
             Value::Builtin(builtin) => self.keep(|vm| vm.call_builtin(builtin, args, &[])),
             _ => self.keep(|vm| vm.call_with(callee, args, &[])),
         };
@@ -109,7 +112,9 @@ impl Vm {
         let (args, values) = args.split_at_mut(args.len() - names.len());
         let mut named = SmallVec::<[_; 4]>::new();
         for (name, value) in names.iter().zip(values) {
-            named.push((name.to()?, value.take()));
+            if let Value::Str(name) = name {
+                named.push((name.clone(), value.take()));
+            }
         }
         let result = self.call_with(callee, args, &named);
         clear(run);
@@ -124,32 +129,24 @@ impl Vm {
         keywords: &[(Str, Value)],
     ) -> Result<Value> {
         let mut registers = self.registers_for(closure);
-        let parameters = &closure.unit.parameters;
-        let given = usize::from(this.is_some()) + args.len();
-        if keywords.is_empty() && closure.takes_just(given) {
-            this.into_iter().for_each(|this| registers[0].assign(this.clone()));
-            registers[given - args.len()..]
-                .iter_mut()
-                .zip(args)
-                .for_each(|(register, arg)| register.assign(arg.clone()));
+        let first = usize::from(this.is_some());
+        let plain = keywords.is_empty() && closure.unit.plain_arity == first + args.len();
+        if plain || keywords.is_empty() && closure.takes_just(first + args.len()) {
+            if let Some(this) = this {
+                registers[0].assign(this.clone());
+            }
+            for (register, arg) in registers[first..].iter_mut().zip(args) {
+                register.assign(arg.clone());
+            }
         } else {
-            let all = this.map(|this| prepend(this, args));
-            let args = all.as_deref().unwrap_or(args);
-            let extra = parameters.bind(
-                &|| closure.qualified_name(),
-                &closure.defaults.borrow(),
-                args,
-                keywords,
-                &mut registers,
-            )?;
-            let rest = parameters.takes_rest.then(|| Value::tuple(args.iter().skip(parameters.positional).cloned()));
-            let variadic = rest.into_iter().chain(parameters.takes_keywords.then(|| Value::record(extra)));
-            registers[parameters.names.len()..]
-                .iter_mut()
-                .zip(variadic)
-                .for_each(|(register, value)| register.assign(value));
+            match this {
+                Some(this) => bind(closure, &prepend(this, args), keywords, &mut registers)?,
+                None => bind(closure, args, keywords, &mut registers)?,
+            }
         }
-        closure.fill_defaults(&mut registers);
+        if !plain {
+            closure.fill_defaults(&mut registers);
+        }
         self.start(closure, registers)?;
         Ok(self.result.take())
     }
@@ -179,6 +176,20 @@ impl Vm {
         }
         outcome
     }
+}
+
+#[inline(never)]
+fn bind(closure: &Closure, args: &[Value], keywords: &[(Str, Value)], registers: &mut [Value]) -> Result<()> {
+    let parameters = &closure.unit.parameters;
+    let extra = parameters.bind(&|| closure.qualified_name(), &closure.defaults.borrow(), args, keywords, registers)?;
+    let variadic = &mut registers[parameters.names.len()..];
+    if parameters.takes_rest {
+        variadic[0].assign(Value::tuple(args.iter().skip(parameters.positional).cloned()));
+    }
+    if parameters.takes_keywords {
+        variadic[usize::from(parameters.takes_rest)].assign(Value::record(extra));
+    }
+    Ok(())
 }
 
 #[inline(never)]

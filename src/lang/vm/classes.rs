@@ -132,10 +132,10 @@ impl Vm {
         keywords: &[(Str, Value)],
     ) -> Result<Value> {
         let this = Value::Class(class.clone());
+        if let Some(constructor) = class.native_constructor() {
+            return constructor.call(self, &this, args, keywords);
+        }
         let made = match class.lookup_named(&self.constructor_names[0], &class.constructor_hints[0]) {
-            Value::Builtin(new) if new.owner.is_some_and(|owner| class.is(owner)) => {
-                return new.call(self, &this, args, keywords);
-            }
             Value::Builtin(new) if new.owner.is_some_and(|owner| std::ptr::eq(owner, &types::OBJECT)) => {
                 new_instance(class)?
             }

@@ -205,7 +205,7 @@ impl Vm {
 
 /// The order of two numbers or strings of the same type, or of two flat tuples of such, without the VM.
 #[inline]
-fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+pub(super) fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
     let scalars = |a: &Value, b: &Value| match (a, b) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),

@@ -176,17 +176,25 @@ impl Vm {
             b'a' => text::escape_non_ascii(&self.repr(&value)?).into(),
             _ => value,
         };
-        match value {
-            Value::Str(_) | Value::Int(_) | Value::Float(_) if spec.is_empty() => Ok(value),
-            _ => self.format(&value, spec).map(Value::from),
-        }
+        if spec.is_empty() && is_plain(&value) { Ok(value) } else { self.format(&value, spec).map(Value::from) }
     }
 
     pub(super) fn concatenate(&mut self, parts: &[Value]) -> Result<Value> {
         let size = parts.iter().map(|part| part.as_str().map_or(24, str::len)).sum();
         check_size(size, 2)?;
         let mut out = String::with_capacity(size);
-        parts.iter().try_for_each(|part| self.write_payload_str(&mut out, part))?;
+        for part in parts {
+            match part {
+                Value::Str(text) => out.push_str(text),
+                Value::Int(int) => out.push_str(itoa::Buffer::new().format(*int)),
+                _ => self.write_payload_str(&mut out, part)?,
+            }
+        }
         Ok(out.into())
     }
+}
+
+/// Whether its text can wait until the rest of an f-string has been evaluated, since nothing can change it.
+pub(super) fn is_plain(value: &Value) -> bool {
+    matches!(value, Value::Str(_) | Value::Int(_) | Value::Float(_))
 }

@@ -91,14 +91,20 @@ impl Vm {
                     jump_if!(self.advance_pair(frame.reborrow(), state, first, second)?, target);
                 }
 
-                Op::GetAttr { dst, object, name } => self.get_attr_into(frame.reborrow(), dst, object, name)?,
+                Op::GetAttr { dst, object, name } => {
+                    if !Self::copy_known_attr(frame.reborrow(), dst, object, name)
+                        && self.get_attr_into(frame.reborrow(), end, dst, object, name)?
+                    {
+                        // SAFETY: as above.
+                        frame = unsafe { self.running().1 };
+                        next = frame.instruction(0);
+                    }
+                }
                 Op::SetAttr { object, src, name } => self.set_attr_from(frame.reborrow(), object, src, name)?,
                 Op::GetItem { dst, object, key } => self.get_item_into(frame.reborrow(), dst, object, key)?,
                 Op::SetItem { object, key, src } => self.set_item_from(frame.reborrow(), object, key, src)?,
                 Op::LoadMethod { base, object, name } => {
-                    let (object, site) = (frame.take(object), frame.name(name));
-                    frame.set(base + 1, object);
-                    self.load_method(frame.pair(base), site)?;
+                    self.load_method_into(frame.reborrow(), base, object, name)?;
                 }
                 Op::Call { dst, base, count, method } => {
                     self.poll()?;
@@ -179,6 +185,9 @@ impl Vm {
             }
             Value::List(list) if (position as usize) < list.len() => {
                 (list.borrow()[position as usize].clone(), position + 1)
+            }
+            Value::Str(text) if let Some(byte @ ..0x80) = text.as_bytes().get(position as usize) => {
+                (char::from(*byte).into(), position + 1)
             }
             _ => return self.advance_otherwise(frame.reborrow(), state, dst, position as usize),
         };

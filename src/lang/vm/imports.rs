@@ -29,9 +29,6 @@ impl Vm {
         self.find_module(name)?.ok_or_else(|| {
             let (name, defs) = (name.to_string(), self.module_defs.clone());
             let error = Error::new(&exc::MODULE_NOT_FOUND_ERROR, format!("No module named '{name}'"));
-            if let Value::Instance(exception) = error.exception() {
-                exception.attributes().set_str("name", name.as_str());
-            }
             error.with_lazy_hint(move |_| did_you_mean(&name, defs.iter().map(|def| def.name)))
         })
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Vm;
+use super::display::is_plain;
 use super::frame::{Frame, clear};
 use crate::lang::compile::{Op, Reg, Shared, Src};
 use crate::lang::value::{Variable, cycles};
@@ -14,10 +15,10 @@ impl Vm {
     #[inline(never)]
     pub(super) fn step(&mut self, mut frame: Frame, op: &Op) -> Result<()> {
         let (dst, value) = match *op {
-            Op::Add { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Add, dst, a, b, in_place),
-            Op::Sub { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Sub, dst, a, b, in_place),
-            Op::Mul { dst, a, b, in_place } => return self.operate(frame, BinaryOp::Mul, dst, a, b, in_place),
-            Op::Binary { op, dst, a, b, in_place } => return self.operate(frame, op, dst, a, b, in_place),
+            Op::Add { dst, a, b, in_place } => return self.operate(&mut frame, BinaryOp::Add, dst, a, b, in_place),
+            Op::Sub { dst, a, b, in_place } => return self.operate(&mut frame, BinaryOp::Sub, dst, a, b, in_place),
+            Op::Mul { dst, a, b, in_place } => return self.operate(&mut frame, BinaryOp::Mul, dst, a, b, in_place),
+            Op::Binary { op, dst, a, b, in_place } => return self.operate(&mut frame, op, dst, a, b, in_place),
             Op::Compare { op, dst, a, b } => (dst, self.compare(op, frame.get(a), frame.get(b))?),
             Op::LoadGlobal { dst, name } => (dst, self.load_global(frame.unit, frame.name(name))?),
             Op::StoreGlobal { src, name } => {
@@ -42,10 +43,15 @@ impl Vm {
                 return self.unpack(&frame.take(src), frame.run(base, count), star);
             }
             Op::Append { collection, src } => {
-                return match (frame.take(src), frame.register(collection)) {
-                    (item, Value::Set(set)) => set.add(self, item),
-                    (item, list) => list.to::<&Rc<List>>().map(|list| list.push(item)),
-                };
+                match frame.register(collection) {
+                    Value::List(list) => list.push(frame.get(src).clone()),
+                    set => set.to::<&Rc<Set>>()?.add(self, frame.get(src).clone())?,
+                }
+                frame.finish_with(src);
+                return Ok(());
+            }
+            Op::Format { dst, src, conversion: 0, spec } if frame.get(spec).is_none() && is_plain(frame.get(src)) => {
+                (dst, frame.take(src))
             }
             Op::Unary { op, dst, src } => (dst, self.unary(op, frame.get(src))?),
             Op::GetIter { dst, src } => (dst, self.iter(&frame.take(src))?),
@@ -190,12 +196,12 @@ impl Vm {
     }
 
     /// A binary operator on anything but two machine numbers.
-    fn operate(&mut self, mut frame: Frame, op: BinaryOp, dst: Reg, a: Src, b: Src, in_place: bool) -> Result<()> {
+    fn operate(&mut self, frame: &mut Frame, op: BinaryOp, dst: Reg, a: Src, b: Src, in_place: bool) -> Result<()> {
         if let (BinaryOp::Add, Value::Str(head), Value::Str(tail)) = (op, frame.get(a), frame.get(b)) {
             check_size(head.len() + tail.len(), 1)?;
             let tail = tail.clone();
             let mut text = if a.kept() == Src::register(dst) { frame.register_mut(dst).take() } else { frame.take(a) };
-            forget_overwritten(&frame, &frame.unit.ops[frame.unit.position(self.instruction) + 1], dst, &text);
+            forget_overwritten(frame, &frame.unit.ops[frame.unit.position(self.instruction) + 1], dst, &text);
             if let Value::Str(text) = &mut text {
                 text.append(&tail);
             }

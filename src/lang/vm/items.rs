@@ -231,19 +231,25 @@ impl Vm {
         item: &Value,
         positions: std::ops::Range<usize>,
     ) -> Result<Option<usize>> {
-        for at in positions {
-            let candidate = match sequence {
-                Value::List(list) => list.get(at),
-                Value::Tuple(tuple) => tuple.get(at).cloned(),
+        let (mut from, end) = (positions.start, positions.end);
+        loop {
+            // Passes over what plainly differs, then compares outside the borrow, since `__eq__` may change a list.
+            let next = |items: &[Value]| {
+                let mut rest = items.iter().enumerate().take(end).skip(from);
+                rest.find(|(_, candidate)| candidate.plainly_equal(item) != Some(false))
+                    .map(|(at, candidate)| (at, candidate.clone()))
+            };
+            let found = match sequence {
+                Value::List(list) => next(&list.borrow()),
+                Value::Tuple(tuple) => next(tuple),
                 _ => None,
             };
-            match candidate {
-                Some(candidate) if self.same_or_equal(&candidate, item)? => return Ok(Some(at)),
-                Some(_) => {}
-                None => break,
+            let Some((at, candidate)) = found else { return Ok(None) };
+            if self.same_or_equal(&candidate, item)? {
+                return Ok(Some(at));
             }
+            from = at + 1;
         }
-        Ok(None)
     }
 }
 

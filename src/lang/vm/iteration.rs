@@ -25,6 +25,7 @@ impl Vm {
                 let iterable = object.iter(self, native)?;
                 Some(if is_iterator(&iterable) { iterable } else { self.nested(|vm| vm.iter(&iterable))? })
             }
+            Value::Instance(instance) if instance.class.lookup("__iter__").is_some() => None,
             Value::Instance(instance) => {
                 instance.class.lookup("__getitem__").map(|_| iterators::by_index(items.clone()))
             }

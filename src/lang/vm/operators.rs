@@ -31,9 +31,10 @@ impl Vm {
             return self.native_binary(op, a, b);
         }
         let reflection = |value: &Value| value.class().lookup(op.methods()[1]).map(|method| method.id());
-        let right_first = right_is_more_derived(a, b) && reflection(a) != reflection(b);
+
         let same_class =
             matches!((a, b), (Value::Instance(a), Value::Instance(b)) if std::rc::Rc::ptr_eq(&a.class, &b.class));
+        let right_first = !same_class && right_is_more_derived(a, b) && reflection(a) != reflection(b);
         for reflected in [right_first, !right_first].into_iter().take(if same_class { 1 } else { 2 }) {
             let (this, other) = if reflected { (b, a) } else { (a, b) };
             let result =
@@ -45,7 +46,12 @@ impl Vm {
                 return Ok(result);
             }
         }
-        Ok(None)
+        // A sequence can be repeated by anything with `__index__`.
+        let (items, times) = if a.is_custom() { (b, a) } else { (a, b) };
+        match if op == BinaryOp::Mul { self.call_if_defined(times, "__index__", &[])? } else { None } {
+            Some(times) => repeat(items, &times),
+            None => Ok(None),
+        }
     }
 
     /// One operand's own answer, leaving aside what a script's subclass may have overridden.

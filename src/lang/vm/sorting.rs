@@ -1,6 +1,9 @@
 //! Stable sorting with comparisons that may fail, or contradict each other.
 
+use std::cmp::Ordering;
+
 use super::Vm;
+use super::compare::plain_order;
 use crate::lang::{Result, Value, check_interrupt};
 
 impl Vm {
@@ -15,14 +18,16 @@ impl Vm {
         if reverse {
             order.reverse();
         }
-        let sorted = sort_plainly(&mut order, |at| if let Value::Int(int) = keys[at] { Some(int) } else { None })
-            || sort_plainly(&mut order, |at| if let Value::Str(text) = &keys[at] { Some(text.as_str()) } else { None })
-            || sort_plainly(
-                &mut order,
-                |at| if let Value::Float(float) = keys[at] { ordered_bits(float) } else { None },
-            );
-        if !sorted {
-            self.merge_sort(&mut order, keys, &mut Vec::new())?;
+        if !sort_scalars(&mut order, |at| Some(&keys[at])) {
+            // Most keys that are tuples differ in their first item, which spares following each to its tuple again and again.
+            let first = |at: usize| if let Value::Tuple(key) = &keys[at] { key.first() } else { None };
+            let by_first = sort_scalars(&mut order, first);
+            let tied = |a: &usize, b: &usize| {
+                !by_first
+                    || first(*a).zip(first(*b)).is_some_and(|(a, b)| plain_order(a, b).is_some_and(Ordering::is_eq))
+            };
+            let mut spare = Vec::new();
+            order.chunk_by_mut(tied).try_for_each(|run| self.merge_sort(run, keys, &mut spare))?;
         }
         if reverse {
             order.reverse();
@@ -54,7 +59,20 @@ impl Vm {
     }
 }
 
-/// Sorts without the VM, if every key can be read as the same ordered type.
+/// Sorts without the VM, if the keys are all integers, all strings or all floats.
+fn sort_scalars<'a>(order: &mut [usize], key: impl Fn(usize) -> Option<&'a Value>) -> bool {
+    sort_plainly(order, |at| if let Value::Int(int) = key(at)? { Some(*int) } else { None })
+        || sort_plainly(order, |at| {
+            if let Value::Str(text) = key(at)? { Some((leading_bytes(text), text.as_str())) } else { None }
+        })
+        || sort_plainly(order, |at| if let Value::Float(float) = key(at)? { ordered_bits(*float) } else { None })
+}
+
+/// An integer that orders as the start of the text does.
+fn leading_bytes(text: &str) -> u64 {
+    u64::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)))
+}
+
 fn sort_plainly<K: Ord>(order: &mut [usize], key: impl Fn(usize) -> Option<K>) -> bool {
     let Some(mut keyed) = order.iter().map(|&at| Some((key(at)?, at))).collect::<Option<Vec<_>>>() else {
         return false;

@@ -159,6 +159,7 @@ impl Vm {
                 let Value::Function(closure) = frame.register_mut(base).take() else { return Ok(false) };
                 *frame = self.begin(closure, frame.address(first), given, Exit::Register, dst);
             }
+            Value::Class(class) if class.def.is_some() => return Ok(false),
             Value::Function(_) | Value::Class(_) => {
                 if !self.enter_otherwise(frame.reborrow(), end, [dst, base, first], given)? {
                     return Ok(false);
@@ -182,7 +183,7 @@ impl Vm {
     ) -> Result<bool> {
         let (closure, first, given, exit) = match frame.register(base) {
             Value::Function(closure) => (closure.clone(), first, given, Exit::Register),
-            Value::Class(class) if class.def.is_none() && class.metaclass.is_none() => {
+            Value::Class(class) if class.metaclass.is_none() => {
                 let new = class.lookup_named(&self.constructor_names[0], &class.constructor_hints[0]);
                 let init = class.lookup_named(&self.constructor_names[1], &class.constructor_hints[1]);
                 match (&new, &init) {
@@ -206,6 +207,25 @@ impl Vm {
         }
         let mut callee = self.begin(closure, frame.address(first), given, exit, dst);
         callee.closure.fill_defaults(callee.rest(0));
+        Ok(true)
+    }
+
+    /// The same for a property's getter, whose registers come after all of the caller's.
+    #[inline]
+    pub(super) fn enter_getter(
+        &mut self,
+        frame: &Frame,
+        end: *mut Value,
+        getter: &Rc<Closure>,
+        object: &Value,
+        dst: Reg,
+    ) -> Result<bool> {
+        let first = frame.unit.registers as Reg;
+        if getter.unit.plain_arity != 1 || !has_room(frame, first, getter, end) {
+            return Ok(false);
+        }
+        self.check_depth()?;
+        self.begin(getter.clone(), frame.address(first), 1, Exit::Register, dst).set(0, object.clone());
         Ok(true)
     }
 

@@ -35,7 +35,11 @@ impl Vm {
                 let locals = code.locals.iter().map(|local| local.to_string());
                 let importable = vm.module_defs.iter().any(|def| def.name == &*name);
                 let import = importable.then(|| format!("did you forget to import '{name}'?"));
-                import.or_else(|| did_you_mean(&name, locals.chain(globals.names()).chain(vm.builtin_names())))
+                let unsupported =
+                    ["ExceptionGroup", "BaseExceptionGroup", "aiter", "anext", "breakpoint"].contains(&&*name);
+                import
+                    .or_else(|| unsupported.then(|| format!("odsh does not support {name}")))
+                    .or_else(|| did_you_mean(&name, locals.chain(globals.names()).chain(vm.builtin_names())))
             })
         })
     }
