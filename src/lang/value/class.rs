@@ -114,7 +114,11 @@ impl Class {
 
     /// An attribute of the class or of its nearest ancestor that has one, not yet bound to anything.
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.resolved.get_str(name).unwrap_or_else(|| self.resolve(name)).bound()
+        match self.resolved.get_str(name) {
+            Some(Value::Unbound) => None,
+            None => self.resolve(name).bound(),
+            found => found,
+        }
     }
 
     /// The same for an interned name, whose position in the cache an instruction remembers.

@@ -86,7 +86,7 @@ impl Table {
     }
 
     #[inline(always)]
-    fn push(&mut self, hash: i64, key: Value, value: Value) {
+    fn push(&mut self, hash: i64, key: Value) -> &mut Entry {
         let full = match self.index.len() {
             0 => self.entries.len() >= SMALL,
             slots => self.occupied as usize * 3 >= slots * 2,
@@ -97,13 +97,13 @@ impl Table {
         if !self.index.is_empty() {
             self.link(hash, self.entries.len());
         }
+        self.live += 1;
+        self.seen |= 1 << (hash & 63);
         const BLANK: Entry = Entry { hash: 0, key: Value::Unbound, value: Value::Unbound };
         let entry = self.entries.push_mut(BLANK);
         entry.hash = hash;
         entry.key.assign(key);
-        entry.value.assign(value);
-        self.live += 1;
-        self.seen |= 1 << (hash & 63);
+        entry
     }
 
     #[inline]
@@ -216,12 +216,17 @@ impl Dict {
     #[inline(always)]
     fn store(&self, hash: i64, at: Option<usize>, key: impl FnOnce() -> Value, value: Value) {
         let mut table = self.table.borrow_mut();
-        if let Some(at) = at {
-            table.entries[at].value.assign(value);
-        } else {
-            table.push(hash, key(), value);
-            self.insertions.update(|count| count + 1);
-        }
+        let entry = match at {
+            Some(at) => &mut table.entries[at],
+            None => self.add(&mut table, hash, key()),
+        };
+        entry.value.assign(value);
+    }
+
+    #[inline(always)]
+    fn add<'a>(&self, table: &'a mut Table, hash: i64, key: Value) -> &'a mut Entry {
+        self.insertions.update(|count| count + 1);
+        table.push(hash, key)
     }
 
     #[inline]
@@ -251,12 +256,13 @@ impl Dict {
         table.entries.len().checked_sub(1).map(|at| table.remove(at))
     }
 
+    #[inline]
     fn position_of_str(&self, name: &str) -> Option<usize> {
         self.table.borrow().probe(Str::hash_of(name), |_, key| key.as_str() == Some(name))
     }
 
     pub fn get_str(&self, name: &str) -> Option<Value> {
-        self.position_of_str(name).map(|at| self.value_at(at))
+        Some(self.value_at(self.position_of_str(name)?))
     }
 
     pub fn set_str(&self, name: &str, value: impl Into<Value>) {
@@ -313,7 +319,12 @@ impl Dict {
     #[inline(never)]
     fn insert_named(&self, name: &Str, hint: &Cell<u32>, value: &Value) {
         let at = if self.has_name(name) { self.locate(name, hint) } else { None };
-        self.store(name.hashed(), at, || name.clone().into(), value.clone());
+        let mut table = self.table.borrow_mut();
+        let entry = match at {
+            Some(at) => &mut table.entries[at],
+            None => self.add(&mut table, name.hashed(), name.clone().into()),
+        };
+        entry.value.assign(value.clone());
     }
 
     #[inline(always)]

@@ -344,7 +344,10 @@ impl Vm {
             Value::Class(class) => class.metaclass.as_ref().and_then(|metaclass| metaclass.lookup(name)),
             _ => None,
         };
-        method.filter(|method| !method.is_none()).map(|method| self.call_special(&method, object, args)).transpose()
+        match &method {
+            None | Some(Value::None) => Ok(None),
+            Some(method) => Ok(Some(self.call_special(method, object, args)?.take())),
+        }
     }
 
     /// The same for any value, native objects included.
