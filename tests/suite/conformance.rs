@@ -16,7 +16,12 @@ fn language() {
 
 #[test]
 fn frames() {
-    check_folder("seeds-frames", equal_to_nine_digits);
+    check_folder("frames", equal_to_nine_digits);
+}
+
+#[test]
+fn execution() {
+    check_folder("execution", equal_to_nine_digits);
 }
 
 #[test]
@@ -26,7 +31,7 @@ fn tables() {
 
 #[test]
 fn functions() {
-    check_compiled_and_interpreted("seeds-functions");
+    check_compiled_and_interpreted("functions");
 }
 
 #[test]

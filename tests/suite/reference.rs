@@ -37,7 +37,7 @@ fn sections() -> Vec<Section> {
         progress: None,
     };
     let vm = api::start(settings);
-    let module = vm.module_defs().into_iter().find(|module| module.name == "odps.df").unwrap();
+    let module = vm.module_defs().iter().find(|module| module.name == "odps.df").unwrap();
     let of_class = |class: &&'static ClassDef| {
         let bases: Vec<_> = class.bases.iter().map(|base| base.name).collect();
         let title = if bases.is_empty() { class.name.into() } else { format!("{} ({})", class.name, bases.join(", ")) };

@@ -351,3 +351,11 @@ print(o.exist_table('t'), o.exist_table('other.t'), [project.name for project in
     let catalog = fs::read(sandbox.path().join("warehouse/catalog.sqlite")).unwrap();
     assert!(!String::from_utf8_lossy(&catalog).contains("hunter2"));
 }
+
+#[test]
+fn a_writer_that_is_never_closed_says_so() {
+    let sandbox = with_ledger();
+    let outcome = sandbox.script("writer = o.get_table('t').open_writer()\nwriter.write([[3]])");
+    assert!(outcome.stderr.contains("a writer to 'local.t' was never closed"), "{}", outcome.stderr);
+    assert_eq!(sandbox.script(SHOW).success(), "[1, 2]\n");
+}

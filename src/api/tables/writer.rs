@@ -1,12 +1,13 @@
 //! Takes rows one by one, passes them on in batches, and commits them together.
 
 use std::cell::RefCell;
+use std::io::Write;
 use std::rc::Rc;
 
 use crate::api::arguments::ignore_server_keywords;
 use crate::api::models::{Layout, Record};
 use crate::api::session::warehouse;
-use crate::data::{Batch, Datum};
+use crate::data::{Batch, Datum, TableName};
 use crate::lang::{Args, ClassDef, Error, Method, Object, Result, Value, Vm, check_interrupt};
 use crate::warehouse::{ColumnType, TableWriter, WriteRequest};
 
@@ -17,6 +18,8 @@ pub struct Writer {
     layout: Rc<Layout>,
     /// `None` once it is closed.
     open: RefCell<Option<Open>>,
+    /// The table, if closing is up to the script.
+    left_to_script: Option<TableName>,
 }
 
 struct Open {
@@ -45,7 +48,7 @@ impl Writer {
         };
         let writer = warehouse(vm).writer(request, &written.schema)?;
         let columns = vec![Vec::new(); written.columns.len()];
-        Ok(Self { layout, open: RefCell::new(Some(Open { writer, written, columns })) })
+        Ok(Self { layout, open: RefCell::new(Some(Open { writer, written, columns })), left_to_script: None })
     }
 
     /// What `open_writer` returns, for a table or a partition.
@@ -56,7 +59,9 @@ impl Writer {
             overwrite: args.get("overwrite")?,
             ..request
         };
-        Self::open(vm, request).map(Value::object)
+        let (table, mut writer) = (request.table.clone(), Self::open(vm, request)?);
+        writer.left_to_script = Some(table);
+        Ok(Value::object(writer))
     }
 
     pub fn write_rows(&self, vm: &mut Vm, rows: &Value) -> Result<()> {
@@ -171,6 +176,15 @@ const METHODS: &[Method<Writer>] = &[
 static WRITER: ClassDef =
     ClassDef::new("odps.models", "TableRecordWriter", "Rows that are committed together on closing.")
         .members(&[&METHODS]);
+
+/// As in PyODPS, only closing commits. A script that forgot to must not look as if it had worked.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if let (Some(table), Some(_)) = (&self.left_to_script, self.open.get_mut()) {
+            let _ = writeln!(std::io::stderr(), "odsh: a writer to '{table}' was never closed, so it wrote nothing");
+        }
+    }
+}
 
 impl Object for Writer {
     fn class(&self) -> &'static ClassDef {
