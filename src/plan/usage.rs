@@ -56,7 +56,7 @@ impl Plan {
                 }
                 node => {
                     for input in node.inputs() {
-                        let whole = matches!(node, Node::Cache { .. } | Node::Resample { .. } | Node::Apply { .. });
+                        let whole = matches!(node, Node::Cache { .. } | Node::Resample { .. });
                         for position in (0..input.schema().len()).filter(|position| whole || wanted.contains(position))
                         {
                             require(input, position);

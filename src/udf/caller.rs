@@ -3,13 +3,14 @@
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use polars::prelude as pl;
 
 use super::callee::Kind;
 use super::fold::Fold;
 use super::program::Program;
 use super::runner::Runner;
+use super::stages::shared_out;
 use super::workers::{Context, Outbox, Team, Worker};
 use crate::data::{Error, Result};
 use crate::lang::Vm;
@@ -18,6 +19,8 @@ use crate::lang::Vm;
 pub struct Caller {
     team: Team,
     idle: Mutex<Vec<Worker<Copies>>>,
+    /// The addresses of the programs that have been called.
+    called: Mutex<HashSet<usize>>,
     /// The first failure. It stops the other workers, whose own errors would only say that.
     failure: OnceLock<Error>,
 }
@@ -31,25 +34,34 @@ struct Copies {
 
 impl Caller {
     pub fn new(context: &Context) -> Self {
-        Self { team: Team::new(context), idle: Mutex::default(), failure: OnceLock::new() }
+        Self { team: Team::new(context), idle: Mutex::default(), called: Mutex::default(), failure: OnceLock::new() }
     }
 
     /// The function's value for each row. An aggregator's rows are groups, with a list in each column.
-    pub fn call(&self, program: &Arc<Program>, rows: pl::DataFrame) -> Result<pl::Series> {
+    /// With `maybe_all`, these may be all the rows there are, and so they are shared out if no other call has been made.
+    pub fn call(&self, program: &Arc<Program>, rows: &pl::DataFrame, maybe_all: bool) -> Result<pl::Series> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let spare = idle().pop();
-        let (worker, program) = (spare.map_or_else(|| self.team.hire(), Ok)?, program.clone());
-        let task = move |vm: &mut Vm, copies: &mut Copies, outbox: &Outbox<pl::Series>| {
-            outbox.send(match program.kind {
-                Kind::Aggregator => copy_of(&mut copies.folds, vm, &program, Fold::new)?.over_lists(vm, &rows)?,
-                _ => copy_of(&mut copies.runners, vm, &program, Runner::new)?.map(vm, rows)?,
-            })
-        };
-        let (results, mut values) = (self.team.assign(&worker, task), pl::Series::default());
-        while let Some(result) = self.team.next(&results).map_err(|error| self.fail(error))? {
-            values = result;
+        let is_first =
+            maybe_all && self.called.lock().unwrap_or_else(PoisonError::into_inner).insert(Arc::as_ptr(program).addr());
+        let mut running = Vec::new();
+        for rows in if is_first { shared_out(rows) } else { vec![rows.clone()] } {
+            let spare = idle().pop();
+            let (worker, program) = (spare.map_or_else(|| self.team.hire(), Ok)?, program.clone());
+            let task = move |vm: &mut Vm, copies: &mut Copies, outbox: &Outbox<pl::Series>| {
+                outbox.send(match program.kind {
+                    Kind::Aggregator => copy_of(&mut copies.folds, vm, &program, Fold::new)?.over_lists(vm, &rows)?,
+                    _ => copy_of(&mut copies.runners, vm, &program, Runner::new)?.map(vm, rows)?,
+                })
+            };
+            running.push((self.team.assign(&worker, task), worker));
         }
-        idle().push(worker);
+        let mut values = pl::Series::new_empty(pl::PlSmallStr::EMPTY, &program.shape.outputs[0].dtype.physical());
+        for (results, worker) in running {
+            while let Some(part) = self.team.next(&results).map_err(|error| self.fail(error))? {
+                values.append_owned(part)?;
+            }
+            idle().push(worker);
+        }
         Ok(values)
     }
 

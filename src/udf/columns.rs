@@ -114,6 +114,12 @@ impl Output {
         }
     }
 
+    /// Whether its texts take tens of megabytes. Each buffer is twice the last.
+    #[inline]
+    pub fn is_bulky(&self) -> bool {
+        matches!(&self.values, Values::Text(texts) if texts.buffers.last().is_some_and(|last| last.len() > 16 << 20))
+    }
+
     pub fn push_null(&mut self) {
         self.nulls.push(self.len() as u32);
         match &mut self.values {

@@ -40,7 +40,7 @@ pub use self::workers::{Context, Sink};
 use crate::lang::ModuleDef;
 
 /// The functions of one query, and what their VMs start with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Functions {
     /// By the number that the plan knows each by.
     pub programs: HashMap<u64, Arc<Program>>,

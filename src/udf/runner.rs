@@ -334,7 +334,7 @@ impl<'a> Gathered<'a> {
 
     #[inline]
     fn pass_on_if_full(&mut self, vm: &mut Vm) -> data::Result<()> {
-        if self.len() < CHUNK_ROWS { Ok(()) } else { self.pass_on(vm) }
+        if self.len() >= CHUNK_ROWS || self.outputs.iter().any(Output::is_bulky) { self.pass_on(vm) } else { Ok(()) }
     }
 
     fn pass_on(&mut self, vm: &mut Vm) -> data::Result<()> {

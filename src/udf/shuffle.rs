@@ -10,7 +10,8 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use polars::prelude as pl;
-use polars::prelude::{SerReader, SerWriter};
+use polars::prelude::{ChunkAgg, SerReader, SerWriter};
+use polars_core::chunked_array::cast::CastOptions;
 use polars_core::chunked_array::ops::row_encode::_get_rows_encoded_arr;
 
 use super::keys::{Keys, Numbered, stack, take};
@@ -32,7 +33,7 @@ pub struct Grouping {
 pub struct Segment {
     /// One row for each group: its key, then how many rows it has.
     groups: pl::DataFrame,
-    /// The other columns.
+    /// The other columns, with integers [`narrowed`].
     values: pl::DataFrame,
 }
 
@@ -58,6 +59,24 @@ pub struct Shuffle {
 /// Where each run starts, if runs of these sizes lie one after another.
 fn starts(sizes: impl Iterator<Item = u32>) -> Vec<u32> {
     sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect()
+}
+
+/// Integers in the fewest bytes that hold them: what mappers give is mostly small counts.
+fn narrowed(column: &pl::Column) -> Result<pl::Column> {
+    use pl::DataType::{Int8, Int16, Int32};
+    let Some((least, most)) = column.try_i64().and_then(ChunkAgg::min_max) else { return Ok(column.clone()) };
+    let fits = |(_, bits): &(_, u32)| least >> (bits - 1) >= -1 && most >> (bits - 1) <= 0;
+    let Some((dtype, _)) = [(Int8, 8), (Int16, 16), (Int32, 32)].into_iter().find(fits) else {
+        return Ok(column.clone());
+    };
+    Ok(column.cast_with_options(&dtype, CastOptions::Overflowing)?)
+}
+
+fn widened(values: pl::DataFrame) -> Result<pl::DataFrame> {
+    let widen = |column: &pl::Column| {
+        if column.dtype().is_signed_integer() { column.cast(&pl::DataType::Int64) } else { Ok(column.clone()) }
+    };
+    frame_of(values.height(), values.columns().iter().map(widen).collect::<pl::PolarsResult<Vec<_>>>()?)
 }
 
 impl Grouping {
@@ -89,8 +108,10 @@ impl Grouping {
         let lengths = pl::Column::new(pl::PlSmallStr::EMPTY, in_order(&sizes));
         let mut groups = frame_of(order.len(), take(&key_columns, &in_order(&firsts))?.into_iter().chain([lengths]))?;
         let others = columns.iter().enumerate().filter(|(position, _)| !self.keys.contains(position));
-        let mut values =
-            frame_of(rows.height(), take(&others.map(|(_, column)| column.clone()).collect::<Vec<_>>(), &sources)?)?;
+        let mut values = frame_of(
+            rows.height(),
+            take(&others.map(|(_, column)| narrowed(column)).collect::<Result<Vec<_>>>()?, &sources)?,
+        )?;
         let cut = |frame: &mut pl::DataFrame, count: usize| {
             let front;
             (front, *frame) = frame.split_at(count as i64);
@@ -111,7 +132,7 @@ impl Grouping {
         let segments = part.segments.into_iter().map(Kept::load).collect::<Result<Vec<_>>>()?;
         let (entries, values): (Vec<_>, Vec<_>) =
             segments.into_iter().map(|segment| (segment.groups, segment.values)).unzip();
-        let (entries, values) = (stack(entries)?, stack(values)?);
+        let (entries, values) = (stack(entries)?, stack(values.into_iter().map(widened).collect::<Result<Vec<_>>>()?)?);
         let Some((lengths, key_columns)) = entries.columns().split_last() else { return Ok(()) };
         let lengths = lengths.u32()?.cont_slice()?;
         let Numbered { groups, firsts } = Keys::default().number(key_columns, entries.height())?;

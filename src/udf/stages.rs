@@ -26,14 +26,18 @@ pub fn piece_rows(rows: Option<u64>) -> usize {
     rows.map_or(MAX_PIECE_ROWS / 8, |rows| (rows as usize / (4 * thread_count())).clamp(FEW_ROWS, MAX_PIECE_ROWS))
 }
 
-/// The batches, with a short one, which may be all that there is, cut so that every worker gets some of it.
+/// The rows, cut so that every worker gets some.
+pub(super) fn shared_out(rows: &pl::DataFrame) -> Vec<pl::DataFrame> {
+    let size = rows.height().div_ceil(thread_count()).max(FEW_ROWS);
+    (0..rows.height()).step_by(size).map(|start| rows.slice(start as i64, size)).collect()
+}
+
+/// The batches, with a short one shared out, since it may be all that there is.
 pub(super) fn pieces(batches: Batches) -> impl Iterator<Item = Result<pl::DataFrame>> {
-    let cut = move |rows: pl::DataFrame| {
-        let height = rows.height();
-        let size = if height < batches.piece_rows { height.div_ceil(thread_count()).max(FEW_ROWS) } else { height };
-        (0..height).step_by(size).map(|start| Ok(rows.slice(start as i64, size))).collect()
-    };
-    batches.rows.flat_map(move |rows| rows.map_or_else(|error| vec![Err(error)], cut))
+    batches.rows.flat_map(move |rows| match rows {
+        Ok(rows) if rows.height() < batches.piece_rows => shared_out(&rows).into_iter().map(Ok).collect(),
+        rows => vec![rows],
+    })
 }
 
 /// A function and what becomes of its rows.

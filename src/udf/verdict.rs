@@ -7,6 +7,7 @@ use super::compile::Subject;
 use super::program::Program;
 use super::row::RowClass;
 use super::workers::{Context, Outbox, Team};
+use super::{Functions, Messages};
 use crate::data::{DataType, Result};
 use crate::lang::{self, Value, Vm};
 
@@ -16,7 +17,9 @@ impl Program {
         if self.compile == Some(false) {
             return Ok("interpreted: options.df.compile_functions is False".into());
         }
-        let (team, program) = (Team::new(context), self.clone());
+        // What it prints or counts while starting is no part of any run.
+        let functions = Arc::new(Functions { messages: Messages::default(), ..Functions::clone(&context.functions) });
+        let (team, program) = (Team::new(&Context { functions, ..context.clone() }), self.clone());
         let task = move |vm: &mut Vm, (): &mut (), outbox: &Outbox<String>| {
             outbox.send(program.assess(vm).unwrap_or_else(|| "compiled if it can be, once it has its data".into()))
         };

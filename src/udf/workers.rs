@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 use std::num::NonZero;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use super::Functions;
@@ -30,7 +30,9 @@ pub struct Context {
 }
 
 pub fn thread_count() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get)
+    // Asking reads several files.
+    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    *COUNT
 }
 
 /// Workers that stop together.

@@ -211,8 +211,10 @@ print(values(rex.apply(look, axis=1, reduce=True))[0])",
 fn only_the_fields_that_a_function_names_are_read() {
     check(
         "for function in (lambda pet: pet.name + pet['kind'], lambda pet: str(pet[-1]), lambda pet: str(pet)):
-    print(pets.apply(function, axis=1, reduce=True).explain().splitlines()[-1].split(' from ')[0].strip())",
-        "Read name, kind\nRead kg\nRead name, kind, age, kg",
+    print(pets.apply(function, axis=1, reduce=True).explain().splitlines()[-1].split(' from ')[0].strip())
+beside = pets[pets.name, pets.apply(lambda pet: [pet.kind], axis=1, names='copy')]
+print(beside.explain().splitlines()[-1].split(' from ')[0].strip())",
+        "Read name, kind\nRead kg\nRead name, kind, age, kg\nRead name, kind",
     );
 }
 
@@ -378,6 +380,21 @@ print(values(long) == [[n, copy] for n in range(1000) for copy in range(140000 i
 totals = numbers.map_reduce(reducer=lambda key: lambda row, done: [-row.n], reducer_output_names='n', reducer_output_types='int')
 print(values(totals) == [-n for n in range(1000)])",
         "True\nTrue",
+    );
+}
+
+#[test]
+fn rows_that_outgrow_their_memory_come_back_from_disk() {
+    check(
+        "@output(['key', 'n', 'text'], ['string', 'int', 'string'])
+def bulky(pet):
+    for n in range(140): yield pet.kind, n * 300, pet.name * 350000
+@output('text', 'string')
+def ends(key):
+    return lambda row, done: [f'{key.key} {row.n} {row.text[-3:]}'] if done else None
+print(pets.apply(bulky, axis=1)[lambda rows: rows.n > 0].text.map(len, 'int').sum().execute())
+print(values(pets.map_reduce(bulky, ends, 'key', 'n')))",
+        "583800000\n['bird 41700 Pip', 'cat 41700 Tib', 'dog 41700 Max']",
     );
 }
 

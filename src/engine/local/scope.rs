@@ -15,6 +15,8 @@ use crate::plan::{
 
 /// Polars evaluates expressions by recursion, on small stacks.
 const MAX_DEPTH: usize = 24;
+/// A source with fewer rows may give them all at once.
+const ONE_BATCH: u64 = 100_000;
 
 pub struct Scope<'r, 'a> {
     run: &'r mut Run<'a>,
@@ -224,8 +226,13 @@ impl<'r, 'a> Scope<'r, 'a> {
         }
         let taken = needed.map(|(taken, stage)| Lowered::leaf(read(&taken), stage));
         let exprs = args.iter().map(|arg| arg.expr.clone()).collect();
-        let called =
-            self.run.call_user(function, exprs, taken.as_ref().map(|taken| taken.expr.clone()), call.site())?;
+        let called = self.run.call_user(
+            function,
+            exprs,
+            taken.as_ref().map(|taken| taken.expr.clone()),
+            call.site(),
+            self.rows.rows.is_none_or(|rows| rows < ONE_BATCH),
+        )?;
         let mut value = self.stored(Lowered::over(called, args.iter().chain(&taken)));
         if let Some((_, earlier)) = &earlier {
             // Each is null where the other was called.

@@ -97,11 +97,8 @@ impl Spool {
             return Ok(self.held.unwrap_or_else(|| pl::DataFrame::empty_with_schema(schema)).lazy());
         }
         self.spill()?;
-        Ok(pl::LazyFrame::scan_ipc_sources(
-            pl::ScanSources::Files(self.files.into()),
-            Default::default(),
-            Default::default(),
-        )?)
+        let options = pl::UnifiedScanArgs { hive_options: pl::HiveOptions::new_disabled(), ..Default::default() };
+        Ok(pl::LazyFrame::scan_ipc_sources(pl::ScanSources::Files(self.files.into()), Default::default(), options)?)
     }
 
     fn spill(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ use super::stored::Spool;
 use super::{Name, Run, execute, read_all};
 use crate::base::Site;
 use crate::data::{Error, Result};
-use crate::plan::{Expr, ExprKind, Extent, Feed, Node, Plan, UserFunction};
+use crate::plan::{Expr, ExprKind, Extent, Feed, Named, Node, Plan, UserFunction};
 use crate::udf::{self, Aggregation, Batches, Caller, Context, Grouping, Layout, Program, Shuffling, Sink, Stage};
 
 /// Rows to stream into a stage.
@@ -41,12 +41,14 @@ impl Run<'_> {
     }
 
     /// The function's value for each row where `taken`, a boolean, is true. A further argument only sets the length.
+    /// `unsplit` says that Polars may bring all the rows in one batch.
     pub(super) fn call_user(
         &mut self,
         function: &UserFunction,
         mut args: Vec<pl::Expr>,
         taken: Option<pl::Expr>,
         site: Option<&Site>,
+        unsplit: bool,
     ) -> Result<pl::Expr> {
         let (program, site, dtype) = (self.program(function)?, site.cloned(), function.result_type().physical());
         let context = self.context();
@@ -61,7 +63,7 @@ impl Run<'_> {
             let rows = udf::frame_of(height, columns.iter().map(lengthened))?;
             let call = |rows: pl::DataFrame| match rows.height() {
                 0 => Ok(pl::Series::new_empty(pl::PlSmallStr::EMPTY, &dtype)),
-                _ => caller.call(&program, rows),
+                _ => caller.call(&program, &rows, unsplit),
             };
             let Some(taken) = rows.columns().last().filter(|_| is_guarded) else { return call(rows) };
             let mut positions = 0..;
@@ -89,7 +91,7 @@ impl Run<'_> {
             let rows = pl::as_struct(fields.collect()).unique_stable();
             args = (0..args.len()).map(|position| rows.clone().struct_().field_by_index(position as i64)).collect();
         }
-        self.call_user(function, args.into_iter().map(|arg| arg.implode(true)).collect(), None, None)
+        self.call_user(function, args.into_iter().map(|arg| arg.implode(true)).collect(), None, None, true)
     }
 
     /// A group-by whose reductions are all aggregation classes. It holds a buffer for each group, and no rows.
@@ -143,7 +145,12 @@ impl Run<'_> {
         let (keys, within, combiner) = match feed {
             Feed::Groups { keys, order, combiner } => (keys, order, combiner),
             Feed::Rows { beside, keep_empty } => {
-                let kept: Vec<_> = input.columns().into_iter().filter(|_| *beside).map(|column| column.expr).collect();
+                let used = self.sharing.used_columns(plan).filter(|_| *beside);
+                let carried = |(position, column): (usize, Named)| match used {
+                    Some(used) if !used.contains(&position) => Expr::null(column.expr.dtype().clone()),
+                    _ => column.expr,
+                };
+                let kept: Vec<_> = input.columns().into_iter().enumerate().filter(|_| *beside).map(carried).collect();
                 types.extend(kept.iter().map(|column| column.dtype().physical()));
                 let layout =
                     Layout { carried: (args.len()..args.len() + kept.len()).collect(), keep_empty: *keep_empty };
