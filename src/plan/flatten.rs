@@ -15,8 +15,13 @@ pub struct Flattened {
 
 impl Flattened {
     pub fn new(plan: &Plan) -> Self {
+        Self::down_to(plan, |_| false)
+    }
+
+    /// Stops early, at a projection that `is_base`. An expression may still read a column from below that.
+    pub fn down_to(plan: &Plan, is_base: impl Fn(&Plan) -> bool) -> Self {
         let mut base = plan;
-        while let Node::Project { input, .. } = base.node() {
+        while let (Node::Project { input, .. }, false) = (base.node(), is_base(base)) {
             base = input;
         }
         Self { base: base.clone(), columns: HashMap::default() }
@@ -44,7 +49,7 @@ impl Flattened {
         while let ExprKind::Column { plan, position } = column.kind() {
             let key = (plan.id(), *position);
             let definition = match plan.node() {
-                Node::Project { values, .. } => &values[*position],
+                Node::Project { values, .. } if *plan != self.base => &values[*position],
                 _ => return self.columns.entry(key).or_insert_with(|| column.clone()).clone(),
             };
             if definition.column_name().is_none() {

@@ -143,3 +143,21 @@ FROM (
 WHERE t2.`_c3`",
     );
 }
+
+#[test]
+fn a_delay_runs_what_its_calls_share_once() {
+    check(
+        "from odps.df import Delay
+def noisy(n):
+    print('called')
+    return n * 10
+df = DataFrame({'n': [1, 2]})
+old = df.n
+df['n'] = df.n.map(noisy)
+batch = Delay()
+futures = [total.execute(delay=batch) for total in (df.n.sum(), df[df.n > 10].count(), df[old > 1].count())]
+batch.execute(n_parallel=3)
+print([future.result() for future in futures])",
+        "called\ncalled\n[30, 1, 1]",
+    );
+}

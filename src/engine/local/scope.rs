@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use polars::prelude as pl;
 
 use super::lower::{Demand, Order, Relation};
-use super::{Name, Run, functions, read, window};
+use super::{Name, Run, Sharing, functions, read, window};
 use crate::data::{DataType, Result};
 use crate::plan::{
-    Expr, ExprKind, Flattened, Frame, Function, Plan, PlanId, Shape, UserFunction, Window, WindowFunction,
+    Expr, ExprKind, Flattened, Frame, Function, Node, Plan, PlanId, Shape, UserFunction, Window, WindowFunction,
 };
 
 /// Polars evaluates expressions by recursion, on small stacks.
@@ -68,8 +68,7 @@ impl<'r, 'a> Scope<'r, 'a> {
         exprs: impl Iterator<Item = &'e Expr>,
         demand: Demand,
     ) -> Result<(Self, Vec<Expr>)> {
-        let mut flattened = Flattened::new(input);
-        let exprs = flattened.inline(exprs);
+        let (mut flattened, exprs) = flatten(input, &exprs.collect::<Vec<_>>(), run.sharing);
         let mut demand = Demand { conditions: flattened.inline(&demand.conditions), ..demand };
         let mut settled = Order::Any;
         for part in Expr::parts(&exprs) {
@@ -311,6 +310,18 @@ impl<'r, 'a> Scope<'r, 'a> {
             name
         }))
     }
+}
+
+/// Sees through the projections down to one that is stored, unless the expressions need a column that it dropped.
+fn flatten(input: &Plan, exprs: &[&Expr], sharing: &Sharing) -> (Flattened, Vec<Expr>) {
+    let mut flattened = Flattened::down_to(input, |plan| sharing.slot(plan).is_some());
+    let mut inlined = flattened.inline(exprs.iter().copied());
+    let is_below = |part: &Expr| matches!(part.kind(), ExprKind::Column { plan, .. } if plan != flattened.base());
+    if matches!(flattened.base().node(), Node::Project { .. }) && Expr::parts(&inlined).any(is_below) {
+        flattened = Flattened::new(input);
+        inlined = flattened.inline(exprs.iter().copied());
+    }
+    (flattened, inlined)
 }
 
 fn is_row_number(window: &Window, expr: &Expr) -> bool {

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use crate::data::TableName;
-use crate::plan::{Node, Plan, PlanId, Slot, Source, Unused};
+use crate::plan::{Expr, ExprKind, Function, Node, Plan, PlanId, Slot, Source, Unused};
 
 pub struct Sharing {
     roots: Vec<Plan>,
@@ -22,18 +22,26 @@ impl Sharing {
     pub fn among<'a>(roots: impl Iterator<Item = &'a Plan> + Clone) -> Self {
         let steps = Plan::steps(roots.clone());
 
+        let is_batch = roots.clone().count() > 1;
+        let is_costly = |plan: &Plan| {
+            let is_heavy = |part: &Expr| matches!(part.kind(), ExprKind::Window(_) | ExprKind::Call(Function::User(_)));
+            is_batch && Expr::parts(plan.node().exprs()).any(is_heavy)
+        };
+
         // Scanning again, with its filters and projections, is as cheap as reading a stored copy.
         let mut cheap = HashSet::default();
         for plan in &steps {
             let passes_on = matches!(plan.node(), Node::Scan(_) | Node::Project { .. } | Node::Filter { .. });
             if matches!(plan.node(), Node::Cache { .. })
-                || (passes_on && plan.node().inputs().iter().all(|input| cheap.contains(&input.id())))
+                || (passes_on
+                    && !is_costly(plan)
+                    && plan.node().inputs().iter().all(|input| cheap.contains(&input.id())))
             {
                 cheap.insert(plan.id());
             }
         }
 
-        let tolerated = if roots.clone().count() > 1 { 1 } else { 2 };
+        let tolerated = if is_batch { 1 } else { 2 };
         let mut reads: HashMap<PlanId, u32> = HashMap::default();
         roots.clone().for_each(|root| *reads.entry(root.id()).or_default() += 1);
         let (mut slots, mut table_reads) = (HashMap::default(), HashMap::default());
@@ -45,8 +53,9 @@ impl Sharing {
                 *total = total.saturating_add(runs);
             }
             let most = if matches!(plan.node(), Node::Aggregate { .. } | Node::Apply { .. }) { 1 } else { tolerated };
-            // Projections are evaluated by whatever reads them, so it is the step below that is stored.
-            if runs > most && !cheap.contains(id) && !matches!(plan.node(), Node::Project { .. }) {
+            // A plain projection is evaluated by whatever reads it, so it is the step below that is stored.
+            let is_plain = matches!(plan.node(), Node::Project { .. }) && !is_costly(plan);
+            if runs > most && !cheap.contains(id) && !is_plain {
                 slots.insert(*id, Slot::default());
             }
             if slots.contains_key(id) || matches!(plan.node(), Node::Cache { .. }) {
