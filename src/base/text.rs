@@ -131,12 +131,31 @@ pub fn strip<'a>(text: &'a str, characters: Option<&str>, left: bool, right: boo
     if right { text.trim_end_matches(removed) } else { text }
 }
 
+/// Where the first white space is.
+#[inline]
+fn find_space(text: &str) -> Option<usize> {
+    // Looking at sixteen bytes at once spares a mispredicted branch at the end of each word.
+    const ONES: u128 = u128::MAX / 0xFF;
+    let plain = text.as_bytes().first_chunk().map_or(0, |bytes| {
+        let bytes = u128::from_le_bytes(*bytes);
+        ((bytes.wrapping_sub(ONES * 0x21) | bytes) & (ONES * 0x80)).trailing_zeros() as usize / 8
+    });
+    if text.as_bytes().get(plain) == Some(&b' ') {
+        return Some(plain);
+    }
+    text[plain..].find(is_space).map(|found| plain + found)
+}
+
 /// The words, of which the one after `limit` splits holds all the rest.
+#[inline]
 pub fn split_whitespace(text: &str, mut limit: usize) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(is_space);
-        let end = if limit == 0 { None } else { rest.find(is_space) };
+        rest = match rest.as_bytes() {
+            [b' ', b'!'..=b'~', ..] => &rest[1..],
+            _ => rest.trim_start_matches(is_space),
+        };
+        let end = if limit == 0 { None } else { find_space(rest) };
         limit = limit.saturating_sub(1);
         let word;
         (word, rest) = rest.split_at(end.unwrap_or(rest.len()));

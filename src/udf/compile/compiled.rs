@@ -12,10 +12,11 @@ use smallvec::SmallVec;
 use super::Subject;
 use super::assumptions::Assumptions;
 use super::machine::Machine;
-use super::runtime::{Bare, Runtime};
-use super::translate::{FIRST_COLUMN, LAST_ROW, STATE, Translation};
+use super::runtime::{Bare, Lent, Runtime};
+use super::translate::{FIRST_COLUMN, LAST_ROW, RESULT, STATE, Translation};
 use crate::data::Datum;
 use crate::lang::{Value, Vm};
+use crate::udf::callee::Kind;
 use crate::udf::columns::{Input, Output, Values};
 use crate::udf::runner::CHUNK_ROWS;
 
@@ -50,6 +51,7 @@ pub struct Compiled {
     machine: Machine,
     /// The inputs that the code reads.
     columns: Vec<usize>,
+    gives_one_value: bool,
     pub assumptions: Assumptions,
     /// What the code holds the addresses of.
     _retained: Vec<Box<dyn Any>>,
@@ -77,7 +79,8 @@ impl Compiled {
             .iter()
             .zip(&machine.entries[1..])
             .for_each(|(subroutine, entry)| subroutine.entry.set(Some(*entry)));
-        Some(Self { machine, columns, assumptions, _retained: retained, arena: Bump::new() })
+        let gives_one_value = subject.kind == Kind::Scalar;
+        Some(Self { machine, columns, gives_one_value, assumptions, _retained: retained, arena: Bump::new() })
     }
 
     /// Runs rows from the start of the range, which it leaves at the first that was not done.
@@ -107,34 +110,46 @@ impl Compiled {
         let inputs = self.arena.alloc_slice_fill_copy(FIRST_COLUMN + columns.len(), Bare::None);
         let (mut runtime, entry) =
             (Runtime::new(vm, &self.arena, &self.assumptions.globals, stop), self.machine.entries[0]);
+        if let States::Step(step, _) = states {
+            inputs[STATE] = Bare::of(step);
+        }
         for row in rows.clone() {
             if runtime.is_full() {
                 return Pause::Full;
             } else if *room == 0 {
                 break;
             }
-            if !matches!(states, States::None) {
-                let Some(state) = states.of(row) else { break };
-                inputs[STATE] = Bare::of(state);
-                inputs[LAST_ROW] = matches!(states, States::Step(_, last) if last == row).into();
+            match states {
+                States::None => {}
+                States::Step(_, last) => inputs[LAST_ROW] = (row == last).into(),
+                States::Buffers(..) => match states.of(row) {
+                    Some(Value::List(list)) => inputs[STATE] = Bare::List(Lent::of(list)),
+                    Some(buffer) => inputs[STATE] = Bare::of(buffer),
+                    None => break,
+                },
             }
-            inputs[FIRST_COLUMN..]
-                .iter_mut()
-                .zip(&columns)
-                .for_each(|(input, column)| *input = read(&mut runtime, column, row));
-            // SAFETY: the code reads only the inputs that it asked for, checks the tag of every value before it
+            for (input, column) in inputs[FIRST_COLUMN..].iter_mut().zip(&columns) {
+                read(&mut runtime, column, row, input);
+            }
+            // SAFETY: the code touches only the inputs that it asked for, checks the tag of every value before it
             // uses the words, and holds no address that `self` does not keep alive.
-            if !unsafe { entry(&mut runtime, inputs.as_ptr(), stop) } {
+            if !unsafe { entry(&mut runtime, inputs.as_mut_ptr(), stop) } {
                 return Pause::GaveUp;
             }
             runtime.settle();
-            let mut column = 0;
-            for field in &runtime.results {
-                write(&mut outputs[column], *field, &mut runtime.converted);
-                column = if column + 1 == outputs.len() { 0 } else { column + 1 };
+            if self.gives_one_value {
+                write(&mut outputs[0], &inputs[RESULT], &mut runtime.converted);
+            } else if !runtime.results.is_empty() {
+                let mut fields = &runtime.results[..];
+                while let Some(row) = fields.split_off(..outputs.len()) {
+                    outputs
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(column, field)| write(column, field, &mut runtime.converted));
+                }
+                *room = room.saturating_sub(runtime.results.len());
+                runtime.results.clear();
             }
-            *room = room.saturating_sub(runtime.results.len());
-            runtime.results.clear();
             rows.start = row + 1;
         }
         Pause::Due
@@ -142,29 +157,29 @@ impl Compiled {
 }
 
 #[inline(always)]
-fn read<'r>(runtime: &mut Runtime<'r>, column: &'r Input, row: usize) -> Bare<'r> {
-    let value = match column {
-        Input::Bool(flags) => flags.get(row).map(Bare::from),
-        Input::Int(numbers) => StaticArray::get(numbers, row).map(Bare::Int),
-        Input::Float(numbers) => StaticArray::get(numbers, row).map(Bare::Float),
-        Input::Text(texts) => StaticArray::get(texts, row).map(Bare::from),
-        Input::Other(..) | Input::Unread => Some(read_boxed(runtime, column, row).unwrap_or(Bare::Failed)),
-    };
-    value.unwrap_or(Bare::None)
+fn read<'r>(runtime: &mut Runtime<'r>, column: &'r Input, row: usize, into: &mut Bare<'r>) {
+    match column {
+        Input::Int(numbers) if let Some(int) = StaticArray::get(numbers, row) => *into = Bare::Int(int),
+        Input::Float(numbers) if let Some(float) = StaticArray::get(numbers, row) => *into = Bare::Float(float),
+        Input::Text(texts) if let Some(text) = StaticArray::get(texts, row) => *into = text.into(),
+        Input::Bool(flags) if let Some(flag) = flags.get(row) => *into = flag.into(),
+        Input::Other(..) | Input::Unread => read_boxed(runtime, column, row, into),
+        _ => *into = Bare::None,
+    }
 }
 
 #[inline(never)]
-fn read_boxed<'r>(runtime: &mut Runtime<'r>, column: &Input, row: usize) -> Option<Bare<'r>> {
-    runtime.on_vm(|vm| column.value(vm, row)).and_then(|value| runtime.keep(value))
+fn read_boxed<'r>(runtime: &mut Runtime<'r>, column: &Input, row: usize, into: &mut Bare<'r>) {
+    *into = runtime.on_vm(|vm| column.value(vm, row)).and_then(|value| runtime.keep(value)).unwrap_or(Bare::Failed);
 }
 
 /// The field is of the column's type, or `None`.
 #[inline(always)]
-fn write(column: &mut Output, field: Bare, converted: &mut VecDeque<Datum>) {
+fn write(column: &mut Output, field: &Bare, converted: &mut VecDeque<Datum>) {
     match (&mut column.values, field) {
-        (Values::Bool(values), Bare::Bool(flag)) => values.push(flag != 0),
-        (Values::Int(values), Bare::Int(int)) => values.push(int),
-        (Values::Float(values), Bare::Float(float)) => values.push(float),
+        (Values::Bool(values), Bare::Bool(flag)) => values.push(*flag != 0),
+        (Values::Int(values), Bare::Int(int)) => values.push(*int),
+        (Values::Float(values), Bare::Float(float)) => values.push(*float),
         (Values::Text(texts), Bare::Text(text)) => texts.push(text.as_str()),
         (Values::Other(values), _) if let Some(datum) = converted.pop_front().filter(|datum| !datum.is_null()) => {
             values.push(datum)

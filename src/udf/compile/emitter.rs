@@ -242,17 +242,19 @@ impl<'f> Emitter<'f> {
         [vec![self.int(tag as i64)], words].concat()
     }
 
+    pub fn store(&mut self, Place(base, offset): Place, term: &Term) {
+        for (word, at) in self.flatten(term).into_iter().zip(0..) {
+            self.ins().store(MemFlagsData::trusted(), word, base, offset + at * 8);
+        }
+    }
+
     /// Calls a helper. The result must be read before the next call.
     pub fn call<H: Helper>(&mut self, operands: &[Term], helper: H) -> Place {
         let (slot, signature, runtime) = (self.operands, self.helper_signature, self.runtime);
         let room = &mut self.cursor.func.sized_stack_slots[slot].size;
         *room = (*room).max(operands.len() as u32 * BARE_SIZE as u32);
         let address = self.ins().stack_addr(I64, slot, 0);
-        for (operand, position) in operands.iter().zip(0..) {
-            for (word, part) in self.flatten(operand).into_iter().zip(0..) {
-                self.ins().store(MemFlagsData::trusted(), word, address, position * BARE_SIZE + part * 8);
-            }
-        }
+        operands.iter().zip(0..).for_each(|(operand, at)| self.store(Place(address, at * BARE_SIZE), operand));
         let helper = Box::new(helper);
         let words = [runtime::enter::<H> as *const () as usize, operands.len(), &raw const *helper as usize];
         let [enter, count, helper_address] = words.map(|word| self.int(word as i64));

@@ -9,7 +9,7 @@ use cranelift_module::{Module, ModuleError, default_libcall_names};
 
 use super::runtime::{Bare, Runtime};
 
-pub type Entry = for<'r> unsafe extern "C" fn(&mut Runtime<'r>, *const Bare<'r>, &AtomicBool) -> bool;
+pub type Entry = for<'r> unsafe extern "C" fn(&mut Runtime<'r>, *mut Bare<'r>, &AtomicBool) -> bool;
 
 pub struct Machine {
     /// Empty only while it is dropped.

@@ -1,6 +1,7 @@
 //! Values as they pass between machine code and its helpers: a tag and two words, owning nothing.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::rc::Rc;
@@ -109,8 +110,8 @@ impl<'r> Bare<'r> {
     }
 
     #[inline(always)]
-    pub fn to_value(self) -> Option<Value> {
-        Some(match self {
+    pub fn to_value(&self) -> Option<Value> {
+        Some(match *self {
             Self::None => Value::None,
             Self::Bool(flag) => Value::Bool(flag != 0),
             Self::Int(int) => Value::Int(int),
@@ -131,15 +132,26 @@ impl<'r> Bare<'r> {
         })
     }
 
+    /// Copies it a word at a time. Processors stall on a wider read of words that have just been written singly.
     #[inline(always)]
-    pub fn tag(self) -> Tag {
-        // SAFETY: the representation puts the discriminant first, and each discriminant is a tag.
-        unsafe { *std::ptr::from_ref(&self).cast::<Tag>() }
+    pub fn copy_to(&self, place: &mut MaybeUninit<Self>) {
+        let (from, to) =
+            (std::ptr::from_ref(self).cast::<MaybeUninit<u64>>(), place.as_mut_ptr().cast::<MaybeUninit<u64>>());
+        for word in 0..size_of::<Self>() / 8 {
+            // SAFETY: both are this many aligned words long.
+            unsafe { to.add(word).write_volatile(from.add(word).read()) }
+        }
     }
 
     #[inline(always)]
-    pub fn int(self) -> Option<i64> {
-        match self {
+    pub fn tag(&self) -> Tag {
+        // SAFETY: the representation puts the discriminant first, and each discriminant is a tag.
+        unsafe { *std::ptr::from_ref(self).cast::<Tag>() }
+    }
+
+    #[inline(always)]
+    pub fn int(&self) -> Option<i64> {
+        match *self {
             Self::Int(int) => Some(int),
             Self::Bool(flag) => Some(flag as i64),
             _ => None,
@@ -147,18 +159,18 @@ impl<'r> Bare<'r> {
     }
 
     #[inline(always)]
-    pub fn float(self) -> Option<f64> {
-        if let Self::Float(float) = self { Some(float) } else { self.int().map(|int| int as f64) }
+    pub fn float(&self) -> Option<f64> {
+        if let Self::Float(float) = *self { Some(float) } else { self.int().map(|int| int as f64) }
     }
 
     #[inline(always)]
-    pub fn text(self) -> Option<&'r str> {
+    pub fn text(&self) -> Option<&'r str> {
         if let Self::Text(text) = self { Some(text.as_str()) } else { None }
     }
 
     /// Reads an argument that may also be `None`.
     #[inline(always)]
-    pub fn optional<T>(self, read: impl FnOnce(Self) -> Option<T>) -> Option<Option<T>> {
+    pub fn optional<T>(&self, read: impl FnOnce(&Self) -> Option<T>) -> Option<Option<T>> {
         if let Self::None = self { Some(None) } else { read(self).map(Some) }
     }
 }

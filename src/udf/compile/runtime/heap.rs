@@ -20,6 +20,34 @@ pub enum Change<'r> {
     Variable(&'r Variable, Value),
 }
 
+/// A number that was replaced by another of its type: the commonest change, and so kept in a cheaper form.
+#[derive(Clone, Copy)]
+pub enum Overwritten<'r> {
+    Item(Lent<'r, List>, usize, u64),
+    Variable(&'r Variable, u64),
+}
+
+/// One row records at most this many in that form.
+const MAX_OVERWRITTEN: usize = 256;
+
+/// Replaces a number with another of its type, and returns the bits of the first.
+#[inline(always)]
+fn overwrite(place: &mut Value, number: &Bare) -> Option<u64> {
+    match (place, number) {
+        (Value::Int(place), Bare::Int(int)) => Some(std::mem::replace(place, *int) as u64),
+        (Value::Float(place), Bare::Float(float)) => Some(std::mem::replace(place, *float).to_bits()),
+        _ => None,
+    }
+}
+
+fn restore(place: Option<&mut Value>, bits: u64) {
+    match place {
+        Some(Value::Int(place)) => *place = bits as i64,
+        Some(Value::Float(place)) => *place = f64::from_bits(bits),
+        _ => {}
+    }
+}
+
 /// The position of an index that may count from the end. It may be out of range.
 #[inline(always)]
 fn position(index: i64, len: usize) -> usize {
@@ -60,7 +88,7 @@ impl<'r> Runtime<'r> {
 
     /// Boxes a value for a container to own.
     #[inline(always)]
-    fn stored(&mut self, value: Bare) -> Option<Value> {
+    fn stored(&mut self, value: &Bare) -> Option<Value> {
         self.spend(size_of::<Change>() + value.text().map_or(0, str::len))?;
         value.to_value()
     }
@@ -69,6 +97,7 @@ impl<'r> Runtime<'r> {
     #[inline]
     pub fn settle(&mut self) {
         self.settled = self.changes.len();
+        self.overwritten.clear();
         if !self.additions.is_empty() {
             for (set, member) in self.additions.drain(..) {
                 // This cannot fail: the member was looked up in this set before.
@@ -90,6 +119,17 @@ impl<'r> Runtime<'r> {
                 Change::Variable(variable, earlier) => *variable.value.borrow_mut() = earlier,
             }
         }
+        for overwritten in self.overwritten.drain(..).rev() {
+            match overwritten {
+                Overwritten::Item(list, at, bits) => restore(list.borrow_mut().get_mut(at), bits),
+                Overwritten::Variable(variable, bits) => restore(Some(&mut variable.value.borrow_mut()), bits),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn may_overwrite(&self) -> bool {
+        self.changes.len() == self.settled && self.overwritten.len() < MAX_OVERWRITTEN
     }
 
     /// Refuses to look into containers while a set, which any of them might hold, is out of date.
@@ -99,7 +139,7 @@ impl<'r> Runtime<'r> {
     }
 
     #[inline]
-    pub fn len(&self, container: Bare) -> Option<usize> {
+    pub fn len(&self, container: &Bare) -> Option<usize> {
         match container {
             Bare::List(list) => Some(list.len()),
             Bare::Tuple(tuple) => Some(tuple.len()),
@@ -110,27 +150,46 @@ impl<'r> Runtime<'r> {
     }
 
     #[inline(always)]
-    pub fn item(&self, sequence: Bare, index: i64) -> Option<Bare<'r>> {
-        let among = |items: &[Value]| items.get(position(index, items.len())).map_or(Bare::Missing, Self::lend);
-        match sequence {
-            Bare::List(list) => Some(among(&list.borrow())),
-            Bare::Tuple(tuple) => Some(among(&tuple)),
-            _ => None,
-        }
+    pub fn item(&self, sequence: &Bare, index: i64) -> Option<Bare<'r>> {
+        let borrowed;
+        let items: &[Value] = match sequence {
+            Bare::List(list) => {
+                borrowed = list.borrow();
+                &borrowed
+            }
+            Bare::Tuple(tuple) => tuple,
+            _ => return None,
+        };
+        Some(Self::lend(items.get(position(index, items.len())).unwrap_or(&Value::Unbound)))
     }
 
-    #[inline]
-    pub fn set_item(&mut self, list: Lent<'r, List>, index: i64, item: Bare) -> Option<()> {
-        let (item, mut items) = (self.stored(item)?, list.as_ref().borrow_mut());
+    /// Here and below, a container that the row made itself is `fresh`, and needs no undoing.
+    #[inline(always)]
+    pub fn set_item(&mut self, list: Lent<'r, List>, index: i64, item: &Bare, fresh: bool) -> Option<()> {
+        let mut items = list.as_ref().borrow_mut();
         let at = position(index, items.len());
-        self.changes.push(Change::Item(list, at, std::mem::replace(items.get_mut(at)?, item)));
+        let place = items.get_mut(at)?;
+        match (fresh || self.may_overwrite()).then(|| overwrite(place, item)).flatten() {
+            Some(_) if fresh => {}
+            Some(bits) => self.overwritten.push(Overwritten::Item(list, at, bits)),
+            None => self.replace(place, item, |earlier| Change::Item(list, at, earlier))?,
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn replace(&mut self, place: &mut Value, value: &Bare, change: impl FnOnce(Value) -> Change<'r>) -> Option<()> {
+        let value = self.stored(value)?;
+        self.changes.push(change(std::mem::replace(place, value)));
         Some(())
     }
 
     #[inline]
-    pub fn push(&mut self, list: Lent<'r, List>, item: Bare) -> Option<()> {
+    pub fn push(&mut self, list: Lent<'r, List>, item: &Bare, fresh: bool) -> Option<()> {
         list.push(self.stored(item)?);
-        self.changes.push(Change::Pushed(list));
+        if !fresh {
+            self.changes.push(Change::Pushed(list));
+        }
         Some(())
     }
 
@@ -152,7 +211,7 @@ impl<'r> Runtime<'r> {
             let mut sorted = items.clone();
             self.on_vm(|vm| vm.sort(&mut sorted, None, reverse)).map(|()| sorted)?
         } else {
-            let (keys, count) = (keys.to_value()?, self.len(keys)?);
+            let (keys, count) = (keys.to_value()?, self.len(&keys)?);
             let mut order: Vec<Value> = (0..count).map(Value::from).collect();
             self.on_vm(|vm| {
                 vm.get_attr(&keys, "__getitem__").and_then(|key| vm.sort(&mut order, Some(&key), reverse))
@@ -179,18 +238,17 @@ impl<'r> Runtime<'r> {
         if self.fixed.iter().any(|fixed| std::ptr::eq(Rc::as_ptr(fixed), dict.as_ref())) {
             return None;
         }
-        let value = self.stored(value)?;
+        let value = self.stored(&value)?;
         let earlier = self.on_vm(|vm| dict.get(vm, &key))?.unwrap_or_default();
         self.on_vm(|vm| dict.set(vm, key.clone(), value))?;
         self.changes.push(Change::Entry(dict, key, earlier));
         Some(())
     }
 
-    /// Adds to a set. One that the row made itself is `fresh`, and needs no undoing.
     pub fn add(&mut self, set: Bare<'r>, member: Bare, fresh: bool) -> Option<()> {
         // A set may be looked up in a set, but not added to one.
         let (Bare::Set(set), false) = (set, matches!(member, Bare::Set(_))) else { return None };
-        let member = self.stored(member).filter(|_| !set.frozen)?;
+        let member = self.stored(&member).filter(|_| !set.frozen)?;
         if fresh && self.additions.is_empty() {
             return self.on_vm(|vm| set.add(vm, member));
         } else if !self.on_vm(|vm| set.contains(vm, &member))? {
@@ -205,17 +263,21 @@ impl<'r> Runtime<'r> {
         instance.attributes().get_str(name).as_ref().or(shared).map(Self::lend)
     }
 
-    #[inline]
-    pub fn variable(&self, function: Bare, index: usize) -> Option<Bare<'r>> {
+    #[inline(always)]
+    pub fn variable(&self, function: &Bare, index: usize) -> Option<Bare<'r>> {
         let Bare::Function(closure) = function else { return None };
         Some(Self::lend(&closure.variables().get(index)?.value.borrow()))
     }
 
-    #[inline]
-    pub fn set_variable(&mut self, function: Bare<'r>, index: usize, value: Bare) -> Option<()> {
+    #[inline(always)]
+    pub fn set_variable(&mut self, function: &Bare<'r>, index: usize, value: &Bare) -> Option<()> {
         let Bare::Function(closure) = function else { return None };
-        let (variable, value) = (closure.as_ref().variables().get(index)?, self.stored(value)?);
-        self.changes.push(Change::Variable(variable, variable.value.replace(value)));
+        let variable = closure.as_ref().variables().get(index)?;
+        let place = &mut *variable.value.borrow_mut();
+        match self.may_overwrite().then(|| overwrite(place, value)).flatten() {
+            Some(bits) => self.overwritten.push(Overwritten::Variable(variable, bits)),
+            None => self.replace(place, value, |earlier| Change::Variable(variable, earlier))?,
+        }
         Some(())
     }
 }

@@ -36,6 +36,8 @@ pub struct Runtime<'r> {
     fixed: &'r [Rc<Dict>],
     kept: Vec<Value>,
     changes: Vec<heap::Change<'r>>,
+    /// Numbers that the current row replaced before it made any of those changes.
+    overwritten: Vec<heap::Overwritten<'r>>,
     /// How many of the changes belong to rows that finished.
     settled: usize,
     /// Additions to sets wait for the row to finish, because undoing one could change the order of the set.
@@ -57,7 +59,7 @@ pub struct Runtime<'r> {
 impl<'r> Runtime<'r> {
     pub fn new(vm: &'r mut Vm, arena: &'r Bump, fixed: &'r [Rc<Dict>], stop: &'r AtomicBool) -> Self {
         vm.refuses_scripts = true;
-        let (kept, changes, additions, results, converted) = Default::default();
+        let (kept, changes, overwritten, additions, results, converted) = Default::default();
         let (growing, returned) = ((std::ptr::null_mut(), 0, 0), Bare::Failed);
         let depth_left = vm.recursion_limit.saturating_sub(SPARE_DEPTH).min(MAX_DEPTH);
         Self {
@@ -66,6 +68,7 @@ impl<'r> Runtime<'r> {
             fixed,
             kept,
             changes,
+            overwritten,
             settled: 0,
             additions,
             growing,
@@ -90,7 +93,7 @@ impl<'r> Runtime<'r> {
     /// Takes a field for a column that does not hold numbers or text.
     pub fn convert(&mut self, field: Bare, dtype: &DataType) -> Option<()> {
         self.check_no_additions(&[field])?;
-        self.spend(size_of::<Datum>() * (1 + self.len(field).unwrap_or(0)))?;
+        self.spend(size_of::<Datum>() * (1 + self.len(&field).unwrap_or(0)))?;
         let datum = field.to_value().and_then(|value| self.on_vm(|vm| result_datum(vm, &value, dtype)))?;
         self.converted.push_back(datum);
         Some(())
@@ -136,18 +139,15 @@ impl<'r> Runtime<'r> {
         self.keep(result)
     }
 
-    /// Takes the fields of one row, if each is of its column's type.
+    /// Takes the fields of one row.
     #[inline]
-    pub fn give(&mut self, fields: &[Bare<'r>], columns: &[Tag]) -> Option<()> {
-        for (field, column) in fields.iter().zip(columns) {
-            self.results.push(match (*field, column) {
-                (Bare::Int(int), Tag::Float) => Bare::Float(int as f64),
-                (Bare::Text(text), _) if text.as_str().len() > ROW_MEMORY => return None,
-                (field, _) if field.tag() == *column || field.tag() == Tag::None => field,
-                _ => return None,
-            });
-        }
-        (self.results.len() < ROW_MEMORY / size_of::<Bare>()).then_some(())
+    pub fn give(&mut self, fields: &[Bare<'r>]) -> Option<()> {
+        let len = Some(self.results.len() + fields.len()).filter(|len| *len < ROW_MEMORY / size_of::<Bare>())?;
+        self.results.reserve(fields.len());
+        fields.iter().zip(self.results.spare_capacity_mut()).for_each(|(field, place)| field.copy_to(place));
+        // SAFETY: the fields have just been copied in.
+        unsafe { self.results.set_len(len) };
+        Some(())
     }
 
     #[inline]
@@ -196,9 +196,12 @@ impl<'r> Runtime<'r> {
 
     #[inline]
     pub fn parts(&mut self, parts: impl Iterator<Item = &'r str>) -> Option<Bare<'r>> {
-        let parts: SmallVec<[Text; 32]> = parts.map(Text::from).collect();
-        self.spend(size_of_val(&*parts))?;
-        Some(Bare::Parts(self.arena.alloc_slice_copy(&parts).as_ptr(), parts.len()))
+        let mut gathered = SmallVec::<[Text; 32]>::new();
+        for part in parts {
+            self.spend(size_of::<Text>())?;
+            gathered.push(part.into());
+        }
+        Some(Bare::Parts(self.arena.alloc_slice_copy(&gathered).as_ptr(), gathered.len()))
     }
 }
 
@@ -224,10 +227,15 @@ pub unsafe extern "C" fn enter<'r, H: Helper>(
     count: usize,
     helper: &H,
 ) {
-    // SAFETY: as the caller promises.
-    let given = unsafe { std::slice::from_raw_parts(operands.cast(), count) };
     // A panic cannot unwind through machine code.
-    let result = catch_unwind(AssertUnwindSafe(|| helper(runtime, given))).ok().flatten();
-    // SAFETY: likewise.
-    unsafe { (*operands).write(result.unwrap_or(Bare::Failed)) };
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // SAFETY: as the caller promises. The operands are not read once the result has been written.
+        let (result, place) =
+            unsafe { (helper(runtime, std::slice::from_raw_parts(operands.cast(), count)), &mut *operands) };
+        result.as_ref().map(|result| result.copy_to(place)).is_some()
+    }));
+    if !matches!(outcome, Ok(true)) {
+        // SAFETY: likewise.
+        unsafe { (*operands).write(Bare::Failed) };
+    }
 }

@@ -96,7 +96,7 @@ fn recased<'r>(
 
 #[inline(always)]
 fn stripped<'r>(args: &[Bare<'r>], left: bool, right: bool) -> Option<Bare<'r>> {
-    let (text, characters) = match *args {
+    let (text, characters) = match args {
         [text] => (text.text()?, None),
         [text, characters] => (text.text()?, characters.optional(Bare::text)?),
         _ => return None,

@@ -222,7 +222,7 @@ impl Translator<'_> {
                 if let owner @ Term::Held(layout, _) = self.addressed(&function[0]) =>
             {
                 self.read_part(layout, &Part::Variable(index), &[owner], move |runtime, owner| {
-                    runtime.variable(owner[0], index)
+                    runtime.variable(&owner[0], index)
                 })
             }
             _ => Err(Stop::GivesUp),
@@ -237,7 +237,7 @@ impl Translator<'_> {
             {
                 let value = self.stored(layout, &Part::Variable(index), value)?;
                 self.perform(&[owner, value], move |runtime, operands| {
-                    runtime.set_variable(operands[0], index, operands[1]).map(|()| Bare::None)
+                    runtime.set_variable(&operands[0], index, &operands[1]).map(|()| Bare::None)
                 });
             }
             _ => return Err(Stop::GivesUp),

@@ -21,7 +21,7 @@ impl Translator<'_> {
             Term::Virtual(Form::Parts(_), parts) if let Term::Int(len) = parts[1] => len,
             Term::Virtual(Form::View(_), mut dict) => self.len(dict.remove(0), operation)?,
             held @ Term::Held(layout, _) if layout.tag < Tag::Instance => {
-                self.code.count(&[held], |runtime, container| runtime.len(container[0]).map(Bare::from))
+                self.code.count(&[held], |runtime, container| runtime.len(&container[0]).map(Bare::from))
             }
             other => return self.unsupported(operation, &[&other]),
         })
@@ -99,7 +99,7 @@ impl Translator<'_> {
             (held @ Term::Held(layout, _), _) if matches!(layout.tag, Tag::List | Tag::Tuple) => {
                 let operands = [held, Term::Int(index)];
                 self.read_part(layout, &Part::index(known), &operands, |runtime, operands| {
-                    runtime.item(operands[0], operands[1].int()?)
+                    runtime.item(&operands[0], operands[1].int()?)
                 })
             }
             (other, _) => self.unsupported("[]", &[&other]),
@@ -189,9 +189,10 @@ impl Translator<'_> {
         match (&object, &key) {
             (Term::Held(layout, _), Term::Int(_)) if layout.tag == Tag::List => {
                 let value = self.stored(*layout, &Part::index(self.code.constant_int(&key)), value)?;
-                self.perform(&[object, key, value], |runtime, operands| {
-                    let [Bare::List(list), Bare::Int(index), item] = *operands else { return None };
-                    runtime.set_item(list, index, item).map(|()| Bare::None)
+                let fresh = self.forecast.is_made_by_row(*layout);
+                self.perform(&[object, key, value], move |runtime, operands| {
+                    let [Bare::List(list), Bare::Int(index), item] = operands else { return None };
+                    runtime.set_item(*list, *index, item, fresh).map(|()| Bare::None)
                 });
             }
             (Term::Held(layout, _), _) if layout.tag == Tag::Dict => {
@@ -213,7 +214,7 @@ impl Translator<'_> {
         let item = self.stored(layout, if layout.tag == Tag::Set { &Part::Keys } else { &Part::Items }, item)?;
         let fresh = self.forecast.is_made_by_row(layout);
         self.perform(&[collection, item], move |runtime, operands| match operands[0] {
-            Bare::List(list) => runtime.push(list, operands[1]).map(|()| Bare::None),
+            Bare::List(list) => runtime.push(list, &operands[1], fresh).map(|()| Bare::None),
             set => runtime.add(set, operands[1], fresh).map(|()| Bare::None),
         });
         Ok(())

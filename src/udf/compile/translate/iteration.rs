@@ -106,7 +106,7 @@ impl Translator<'_> {
             Term::Held(layout, _) => {
                 let operands = [sequence.clone(), Term::Int(position)];
                 let place =
-                    self.code.call(&operands, |runtime, operands| runtime.item(operands[0], operands[1].int()?));
+                    self.code.call(&operands, |runtime, operands| runtime.item(&operands[0], operands[1].int()?));
                 let (done, item) = self.read_optional(place, &self.forecast.guesses(*layout, &Part::Items));
                 self.end_if(done, iterator).map(|()| item)
             }

@@ -24,7 +24,7 @@ use cranelift_codegen::ir::{Block, Function};
 
 use hashbrown::{HashMap, HashSet};
 
-pub use rows::{FIRST_COLUMN, LAST_ROW, STATE};
+pub use rows::{FIRST_COLUMN, LAST_ROW, RESULT, STATE};
 
 use super::assumptions::Assumptions;
 use super::emitter::Emitter;

@@ -31,9 +31,9 @@ impl Translator<'_> {
         let (operands, frames) = (operands.collect::<Flow<Vec<_>>>()?, self.state.frames.len());
         self.code.poll();
         let result = self.read_part(signature, &Part::Payload, &operands, move |runtime, operands| {
-            // SAFETY: the code lives as long as this helper's, and reads as many inputs as there are operands.
+            // SAFETY: the code lives as long as this helper's, and only reads as many inputs as there are operands.
             runtime.recurse(frames, |runtime, stop| {
-                entry.get().is_some_and(|entry| unsafe { entry(runtime, operands.as_ptr(), stop) })
+                entry.get().is_some_and(|entry| unsafe { entry(runtime, operands.as_ptr().cast_mut(), stop) })
             })
         })?;
         self.give(frame.exit, result)

@@ -1,17 +1,23 @@
 //! The two ends of a row: putting its fields to the function, and taking what the function gives.
 
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
+
 use super::{Flow, Stop, Translator, gap};
-use crate::data::{DataType, Field};
+use crate::data::DataType;
 use crate::udf::callee::Kind;
 use crate::udf::compile::forecast::{Guess, Part};
 use crate::udf::compile::runtime::{Bare, Tag};
-use crate::udf::compile::state::{Exit, Form, Term};
+use crate::udf::compile::state::{Exit, Form, Term, Word};
 
 /// The positions of the inputs: a reducer's step or an aggregator's buffer, whether the row is the last of its
-/// group, and then the columns that are read.
+/// group, a place for the result of a function that gives one value, and then the columns that are read.
 pub const STATE: usize = 0;
 pub const LAST_ROW: usize = 1;
-pub const FIRST_COLUMN: usize = 2;
+pub const RESULT: usize = 2;
+pub const FIRST_COLUMN: usize = 3;
+/// Longer text is left to the VM, which knows what a column can hold.
+const MAX_TEXT: i64 = 1 << 30;
 
 /// The tag of a type whose columns hold unboxed values.
 fn tag_of(dtype: &DataType) -> Option<Tag> {
@@ -90,7 +96,11 @@ impl Translator<'_> {
     pub(super) fn result(&mut self, result: Term) -> Flow {
         match self.subject.kind {
             Kind::Aggregator => self.finish(),
-            Kind::Scalar => self.give_fields(vec![result]).and_then(|()| self.finish()),
+            Kind::Scalar => {
+                let field = self.fitted(result, 0)?;
+                self.code.store(self.code.input(RESULT), &field);
+                self.finish()
+            }
             Kind::Rows | Kind::Reducer => self.cases(result, &|this, result| match result {
                 Term::None => this.finish(),
                 Term::Object(at)
@@ -115,27 +125,46 @@ impl Translator<'_> {
             }
             _ => return gap(format!("it gives a row of type {}", self.type_name(&row))),
         };
-        self.give_fields(fields)
+        let fields = fields.into_iter().enumerate().map(|(column, field)| self.fitted(field, column));
+        let fields = fields.collect::<Flow<Vec<_>>>()?;
+        self.perform(&fields, |runtime, fields| runtime.give(fields).map(|()| Bare::None));
+        Ok(())
     }
 
-    fn give_fields(&mut self, mut fields: Vec<Term>) -> Flow {
-        let mut columns = Vec::new();
-        for (field, Field { dtype, .. }) in fields.iter_mut().zip(&self.subject.shape.outputs) {
-            let Some(tag) = tag_of(dtype) else {
-                let (value, dtype) = (self.real(std::mem::replace(field, Term::None))?, dtype.clone());
-                self.perform(&[value], move |runtime, value| runtime.convert(value[0], &dtype).map(|()| Bare::None));
-                columns.push(Tag::None);
-                continue;
-            };
-            let fits = |own: Tag| own == tag || own == Tag::None || (own, tag) == (Tag::Int, Tag::Float);
-            let alternatives = field.alternatives();
-            if !alternatives.iter().filter_map(|term| term.tag()).any(fits) {
-                return gap(format!("it gives {} for a column of type {dtype}", self.type_name(alternatives[0])));
-            }
-            columns.push(tag);
+    /// A value as its column's type or `None`. A row in which it is neither goes to the VM.
+    fn fitted(&mut self, value: Term, column: usize) -> Flow<Term> {
+        let dtype = self.subject.shape.outputs[column].dtype.clone();
+        let Some(tag) = tag_of(&dtype) else {
+            let value = self.real(value)?;
+            self.perform(&[value], move |runtime, value| runtime.convert(value[0], &dtype).map(|()| Bare::None));
+            return Ok(Term::None);
+        };
+        let (fitted, fits) = self.fit(&value, tag);
+        if self.code.constant(fits) == Some(0) {
+            return gap(format!("it gives {} for a column of type {dtype}", self.type_name(value.alternatives()[0])));
         }
-        self.perform(&fields, move |runtime, fields| runtime.give(fields, &columns).map(|()| Bare::None));
-        Ok(())
+        self.code.require(fits);
+        Ok(fitted)
+    }
+
+    /// The value as that type, and whether it is of it.
+    fn fit(&mut self, value: &Term, tag: Tag) -> (Term, Word) {
+        match (value, tag) {
+            (Term::Either(flag, both), _) => {
+                let ((first, first_fits), (second, second_fits)) = (self.fit(&both[0], tag), self.fit(&both[1], tag));
+                let fits = match [first_fits, second_fits].map(|fits| self.code.constant(fits)) {
+                    [Some(first), Some(second)] if first == second => first_fits,
+                    _ => self.code.ins().select(*flag, first_fits, second_fits),
+                };
+                (self.code.either(*flag, first, second), fits)
+            }
+            (Term::Int(_), Tag::Float) => (self.float(value).map_or(Term::None, Term::Float), self.code.flag(true)),
+            (Term::Text(_, len), Tag::Text) => {
+                (value.clone(), self.code.ins().icmp_imm_s(IntCC::SignedLessThan, *len, MAX_TEXT))
+            }
+            _ if *value == Term::None || value.tag() == Some(tag) => (value.clone(), self.code.flag(true)),
+            _ => (Term::None, self.code.flag(false)),
+        }
     }
 
     pub(super) fn finish(&mut self) -> Flow {
