@@ -36,7 +36,7 @@ impl Fold {
         let entry =
             entry_of(vm, &callee.function).map_err(|error| failure(vm, &program.name, "while starting", error))?;
         let (entry, accelerator) =
-            (Callee { function: entry, args: Vec::new(), keywords: Vec::new() }, Accelerator::new(program));
+            (Callee { function: entry, args: Vec::new(), keywords: Vec::new() }, Accelerator::new(program, None));
         Ok(Self {
             program: program.clone(),
             aggregator: callee.function,

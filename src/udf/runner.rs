@@ -73,7 +73,7 @@ impl Runner {
         };
         let (entry, row_class, key_class) =
             { prepare }().map_err(|error| failure(vm, &program.name, "while starting", error))?;
-        let (program, accelerator) = (program.clone(), Accelerator::new(program));
+        let (program, accelerator) = (program.clone(), Accelerator::new(program, Some(row_class.clone())));
         Ok(Self { program, callee, entry, row_class, key_class, arguments: Vec::new(), accelerator, _copy: copy })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::callee::Kind;
 use super::compile::Subject;
-use super::program::Program;
+use super::program::{Program, ResourceData};
 use super::row::RowClass;
 use super::workers::{Context, Outbox, Team};
 use super::{Functions, Messages};
@@ -29,9 +29,14 @@ impl Program {
 
     /// `None` if it cannot start without its resources' rows, or without a real key.
     fn assess(&self, vm: &mut Vm) -> Option<String> {
+        if self.resources.iter().any(|resource| matches!(resource.data, ResourceData::Unread)) {
+            return None;
+        }
         let (callee, _copy) = self.start(vm).ok()?;
         let state = self.example_state(vm, &callee.function).ok()?;
-        Some(Subject { callee: &callee, shape: &self.shape, kind: self.kind, state: &state }.verdict(vm))
+        let rows = RowClass::new(vm, self.shape.inputs.iter().map(|field| &*field.name)).ok();
+        let (shape, kind, row_class) = (&self.shape, self.kind, rows.as_ref());
+        Some(Subject { callee: &callee, shape, kind, row_class, state: &state }.verdict(vm))
     }
 
     fn example_state(&self, vm: &mut Vm, function: &Value) -> lang::Result<Value> {

@@ -10,10 +10,11 @@ use crate::base::interrupt::Stop;
 use crate::lang::Vm;
 use crate::udf::callee::Callee;
 use crate::udf::program::Program;
+use crate::udf::row::RowClass;
 
-/// Compiling takes about a millisecond, so it waits until this many rows are in sight, or the VM has had this long.
+/// Compiling takes a millisecond or a few, so it waits until this many rows are in sight, or the VM has had this long.
 const ENOUGH_ROWS: usize = 4096;
-const ENOUGH_TIME: Duration = Duration::from_millis(1);
+const ENOUGH_TIME: Duration = Duration::from_millis(5);
 /// A function may compile better once the VM has run it: a table has been loaded, or its state has other types.
 /// These are the numbers of rows that the VM gets before each further attempt.
 const RETRIES: [usize; 4] = [1, 64, 4096, 1 << 18];
@@ -25,6 +26,7 @@ const GIVING_UP: usize = 3;
 
 pub struct Accelerator {
     program: Arc<Program>,
+    row_class: Option<RowClass>,
     stop: Arc<Stop>,
     compiled: Option<Compiled>,
     attempts: usize,
@@ -38,10 +40,10 @@ pub struct Accelerator {
 }
 
 impl Accelerator {
-    pub fn new(program: &Arc<Program>) -> Self {
+    pub fn new(program: &Arc<Program>, row_class: Option<RowClass>) -> Self {
         let wait = if program.compile == Some(false) { usize::MAX } else { 0 };
         let (program, stop) = (program.clone(), Stop::obeyed().unwrap_or_default());
-        Self { program, stop, compiled: None, attempts: 0, wait, first_row: None, credit: 0, checked_at: 0 }
+        Self { program, row_class, stop, compiled: None, attempts: 0, wait, first_row: None, credit: 0, checked_at: 0 }
     }
 
     /// Runs rows as machine code for as long as it can, and returns the first that it left, which is for the VM.
@@ -60,8 +62,8 @@ impl Accelerator {
             if !self.is_due(rows.end) {
                 return first;
             }
-            let Program { shape, kind, .. } = &*self.program;
-            self.compiled = Compiled::new(vm, Subject { callee, shape, kind: *kind, state });
+            let (Program { shape, kind, .. }, row_class) = (&*self.program, self.row_class.as_ref());
+            self.compiled = Compiled::new(vm, Subject { callee, shape, kind: *kind, row_class, state });
             (self.credit, self.checked_at) = (FIRST_CREDIT, vm.calls_made());
         }
         let unchanged = std::mem::replace(&mut self.checked_at, vm.calls_made()) == vm.calls_made();

@@ -19,6 +19,7 @@ pub use accelerator::Accelerator;
 pub use compiled::{States, Work};
 
 use super::callee::{Callee, Kind, Shape};
+use super::row::RowClass;
 use crate::base::Site;
 use crate::lang::{Value, Vm};
 use translate::Translation;
@@ -29,6 +30,8 @@ pub struct Subject<'a> {
     pub callee: &'a Callee,
     pub shape: &'a Shape,
     pub kind: Kind,
+    /// What rows are made of, should the function keep one.
+    pub row_class: Option<&'a RowClass>,
     /// An example of a reducer's step, or of an aggregator's buffer.
     pub state: &'a Value,
 }

@@ -7,6 +7,7 @@ use std::env;
 use rayon::prelude::*;
 
 use crate::support::{Sandbox, check};
+use crate::terminal::{CTRL_C, Terminal};
 use generator::{Generator, HELPERS};
 
 /// Rows of ordinary values, then rows that mix them with awkward ones.
@@ -94,14 +95,15 @@ fn generated_reducers_keep_the_state_that_the_vm_keeps() {
             "
 def reducer(key):
     i, j, x, s, any_, items = 3, -2, 1.5, 'a b', key.flag, [1, 2]
-    counts, seen, scale = collections.Counter(), set(), Scale()
+    counts, seen, scale, earlier = collections.Counter(), set(), Scale(), []
     def step(row, done):
         nonlocal i, j, x, s, any_, items
         try:
             scale.factor += 1
             counts[{key}] += 1
 {before}
-            yield row.id, repr((i, x, s))
+            yield row.id, repr((i, x, s, earlier and earlier[-1].n))
+            earlier.append(row)
             seen.add({member})
 {after}
         except Exception as error:
@@ -265,4 +267,28 @@ fn a_function_with_too_many_combinations_of_types_is_still_right() {
     let source =
         format!("def f(n):\n{choices}    return {total}\nprint(numbers.n.map(f, rtype='float').sum().execute())");
     check_compiled(&source, "102.0");
+}
+
+#[test]
+fn ctrl_c_stops_a_compiled_loop() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "spinning.py",
+        "def spin(row):
+    if row.n == 0:
+        global stopped
+        stopped = open('stopped', 'w')
+        stopped.write('yes')
+        print('spinning', 1 + 1, flush=True)
+    while row.n == 3:
+        pass",
+    );
+    let mut shell = Terminal::shell(&sandbox);
+    shell.enter("import time; from spinning import spin; options.df.compile_functions = True");
+    shell.press("DataFrame({'n': [0, 1, 2, 3]}).apply(spin, axis=1, names='a').execute()\r");
+    shell.wait_for("spinning 2");
+    shell.press(CTRL_C);
+    assert!(shell.next_prompt().ends_with("\nKeyboardInterrupt"));
+    // The file is written out when the function's thread ends.
+    shell.enter("_ = [time.sleep(0.01) for _ in iter(lambda: open('stopped').read(), 'yes')]");
 }

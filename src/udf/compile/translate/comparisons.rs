@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 
 use super::{Flow, Stop, Translator, gap};
 use crate::lang::{self, CompareOp, Value, Vm};
-use crate::udf::compile::forecast::Guess;
+use crate::udf::compile::forecast::{Guess, Layout};
 use crate::udf::compile::runtime::Tag;
 use crate::udf::compile::state::{Form, Term, Word};
 
@@ -88,11 +88,17 @@ impl Translator<'_> {
     }
 
     pub(super) fn identical(&mut self, a: &Term, b: &Term) -> Flow<Word> {
+        // A tuple is built anew each time that it is stored.
+        let has_identity = |layout: &Layout| {
+            layout.tag != Tag::Tuple && !matches!(self.forecast.sample(*layout).native(), Value::Tuple(_))
+        };
         let same = match (a, b) {
             (Term::None, _) | (_, Term::None) => a == b,
             (Term::Bool(a), Term::Bool(b)) => return Ok(self.compare_ints(CompareOp::Eq, *a, *b)),
             (Term::Bool(_), _) | (_, Term::Bool(_)) => false,
-            (Term::Held(_, a), Term::Held(_, b)) => return Ok(self.compare_ints(CompareOp::Eq, *a, *b)),
+            (Term::Held(x, a), Term::Held(y, b)) if has_identity(x) || has_identity(y) => {
+                return Ok(self.compare_ints(CompareOp::Eq, *a, *b));
+            }
             (Term::Known(a), Term::Known(b)) => self.forecast.sample(*a).is(&self.forecast.sample(*b)),
             (Term::Known(known), other) | (other, Term::Known(known))
                 if known.tag == Tag::Other || other.is_scalar() =>

@@ -92,6 +92,23 @@ impl Translator<'_> {
         position.map(|position| self.field(position)).transpose()
     }
 
+    /// The row as the VM would have made it.
+    pub(super) fn build_row(&mut self) -> Flow<Term> {
+        let class = self.subject.row_class.ok_or(Stop::GivesUp)?.clone();
+        let fields =
+            (0..self.subject.shape.inputs.len()).map(|position| self.field(position)).collect::<Flow<Vec<_>>>()?;
+        let (holder, sample) = (self.forecast.made_at(Vec::new(), Tag::Instance), class.make([]));
+        self.forecast.note_sample(holder, &Part::Payload, &sample);
+        let [Guess::Object(layout)] = self.forecast.guesses(holder, &Part::Payload)[..] else {
+            return Err(Stop::GivesUp);
+        };
+        let fields = self.stored(layout, &Part::Payload, Term::Virtual(Form::Tuple, fields))?;
+        self.read_part(holder, &Part::Payload, &[fields], move |runtime, fields| {
+            let Bare::Tuple(fields) = fields[0] else { return None };
+            runtime.keep(class.make(fields.iter().cloned()))
+        })
+    }
+
     /// Takes what the user's function returned.
     pub(super) fn result(&mut self, result: Term) -> Flow {
         match self.subject.kind {
@@ -117,6 +134,7 @@ impl Translator<'_> {
     pub(super) fn give_row(&mut self, row: Term) -> Flow {
         let width = self.subject.shape.outputs.len();
 
+        let row = self.unwrapped(row, "__iter__")?;
         let fields = match row {
             _ if row.is_sequence() || matches!(row, Term::Virtual(Form::Row, _)) => self.unpack(row, width)?,
             Term::None => return Err(Stop::GivesUp),

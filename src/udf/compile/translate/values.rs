@@ -181,6 +181,7 @@ impl Translator<'_> {
     pub(super) fn real(&mut self, term: Term) -> Flow<Term> {
         match term {
             Term::Virtual(Form::Tuple, items) => self.build(Tag::Tuple, &items),
+            Term::Virtual(Form::Row, _) => self.build_row(),
             _ if term.alternatives().iter().all(|term| term.tag().is_some()) => Ok(term),
             Term::Either(..) => gap("it stores a value that is only sometimes a tuple"),
             Term::Virtual(Form::Parts(layout), _) => {
