@@ -161,3 +161,14 @@ print([future.result() for future in futures])",
         "called\ncalled\n[30, 1, 1]",
     );
 }
+
+#[test]
+fn a_cache_too_large_for_memory_reads_back_whole() {
+    check(
+        "df = DataFrame({'n': list(range(40))})
+df['text'] = Scalar('x').repeat(df.n + 7_000_000)
+kept = df.cache()
+print(kept.text.endswith('x').sum().execute(), kept.n.tail(2).n)",
+        "40 [38, 39]",
+    );
+}

@@ -327,3 +327,8 @@ print(isinstance(df, CollectionExpr), isinstance(df.execute(), ResultFrame))",
         "True True",
     );
 }
+
+#[test]
+fn a_list_has_no_item_at_the_farthest_positions() {
+    check("print(Scalar([1])[-2**63].execute(), Scalar([1])[2**63 - 1].execute())", "None None");
+}

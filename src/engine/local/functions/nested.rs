@@ -27,7 +27,8 @@ pub(super) fn call(function: Nested, call: &Call) -> pl::Expr {
             let shared = Comparison::operand_type(key, call.dtype(1)).unwrap_or_else(|| (**key).clone());
             elementwise(vec![call.arg(0), call.arg_as(1, &shared)], result.physical(), look_up)
         }
-        (Nested::Item, ..) => call.arg(0).list().get(call.arg(1), true),
+        // Polars panics on the most negative position.
+        (Nested::Item, ..) => call.arg(0).list().get(call.arg(1).clip_min(pl::lit(-i64::MAX)), true),
         (Nested::Contains, DataType::List(item), _) => {
             let shared = Comparison::operand_type(item, call.dtype(1)).unwrap_or_else(|| (**item).clone());
             call.arg_as(0, &DataType::list(shared.clone())).list().contains(call.arg_as(1, &shared), false)
