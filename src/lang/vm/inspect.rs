@@ -60,14 +60,14 @@ impl Class {
         }
     }
 
-    /// Whether its instances' attributes are read and written in the usual way.
+    /// Whether its own attributes and its instances' are read in the usual way.
     pub fn has_plain_attributes(&self) -> bool {
-        !self.hooks().get_attribute && !self.hooks().set_attribute && self.metaclass.is_none()
+        !self.hooks().get_attribute && self.metaclass.is_none()
     }
 
-    /// Whether `__slots__` lets an instance have this attribute.
-    pub fn has_room_for(&self, attribute: &str) -> bool {
-        self.allows(attribute)
+    /// Whether neither `__setattr__` nor `__slots__` keeps an instance from storing this attribute.
+    pub fn stores_plainly(&self, attribute: &str) -> bool {
+        !self.hooks().set_attribute && self.allows(attribute)
     }
 }
 

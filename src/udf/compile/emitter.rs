@@ -13,7 +13,7 @@ use cranelift_codegen::isa::CallConv;
 use hashbrown::HashMap;
 
 use super::runtime::{self, Bare, Helper, Tag};
-use super::state::{Term, Word};
+use super::state::{Form, Term, Word};
 use crate::lang::Str;
 
 const BARE_SIZE: i32 = size_of::<Bare>() as i32;
@@ -186,6 +186,12 @@ impl<'f> Emitter<'f> {
             (Term::Int(first), Term::Int(second)) => Term::Int(select(first, second)),
             (Term::Float(first), Term::Float(second)) => Term::Float(select(first, second)),
             (Term::Text(a, a_len), Term::Text(b, b_len)) => Term::Text(select(a, b), select(a_len, b_len)),
+            (Term::Virtual(Form::Tuple, first), Term::Virtual(Form::Tuple, second)) if first.len() == second.len() => {
+                Term::Virtual(
+                    Form::Tuple,
+                    first.into_iter().zip(second).map(|(first, second)| self.either(flag, first, second)).collect(),
+                )
+            }
             (first, second) => Term::Either(flag, Box::new([first, second])),
         }
     }

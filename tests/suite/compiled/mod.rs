@@ -292,3 +292,50 @@ fn ctrl_c_stops_a_compiled_loop() {
     // The file is written out when the function's thread ends.
     shell.enter("_ = [time.sleep(0.01) for _ in iter(lambda: open('stopped').read(), 'yes')]");
 }
+
+#[test]
+fn aggregators_and_reducers_keep_their_state_across_odd_rows() {
+    let script = "
+import collections
+class Summary:
+    def buffer(self):
+        return [0, None, set(), collections.defaultdict(list), [0, 0.0]]
+    def __call__(self, buffer, n):
+        buffer[0] += 1
+        buffer[2].add(n)
+        buffer[3][n is None].append(n)
+        if n is not None:
+            buffer[4][:] = [buffer[4][0] + 1, buffer[4][1] + n]
+            buffer[1] = max(buffer[1] or 0, n * 4 // 8)
+    def merge(self, buffer, other):
+        buffer.append(other)
+    def getvalue(self, buffer):
+        return repr(buffer)
+class Running:
+    def __init__(self, key):
+        self.key, self.total = key, 0
+    def __call__(self, row, done):
+        self.total += row.n or 0.5
+        yield [self.key['m'], str(self.total)]
+compare('aggregator', df.groupby('m').agg(summary=df.n.agg(Summary, rtype='string')))
+compare('reducer', df.map_reduce(reducer=Running, group='m', sort='id', reducer_output_names=['m', 'total'],
+                                 reducer_output_types=['int', 'string']))";
+    check(&[TABLE, script].concat(), "aggregator agrees compiled\nreducer agrees compiled");
+}
+
+/// What stays in registers must still behave as one object that several names share.
+#[test]
+fn objects_that_are_never_built_keep_their_identity() {
+    let bodies = [
+        "calls = (lambda: i, lambda: i + 1)\nfor i in range(row.id % 3): pass\nreturn calls[row.id % 2]()",
+        "letters = iter(row.t)\nreturn list(zip(letters, letters)), list(letters)",
+        "letters = (c for c in row.t)\nreturn next(letters, None), list(letters), list(letters)",
+        "words = row.t.split()\nalias, walk = words, iter(words)\nalias.append('z')\nreturn words, list(walk)",
+        "s += row.t\nearlier = s\ns += 'x'\nearlier += 'y'\nreturn s, earlier",
+        "d = {1: 1, 2: 2}\nfor k, v in d.items():\n    d[row.m] = v + 1\nreturn d",
+        "def inner():\n    yield 1\n    return row.n\ndef outer():\n    yield (yield from inner())\nreturn list(outer())",
+        "if row.flag:\n    unset = 1\nreturn unset",
+    ];
+    let case = |body: &str| function_of_a_row(&body.lines().map(|line| format!("    {line}\n")).collect::<String>(), 0);
+    check(&(TABLE.to_owned() + &bodies.map(case).concat()), &"0 agrees compiled\n".repeat(bodies.len()));
+}

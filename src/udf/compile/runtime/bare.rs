@@ -110,7 +110,7 @@ impl<'r> Bare<'r> {
     }
 
     #[inline(always)]
-    pub fn to_value(&self) -> Option<Value> {
+    pub fn boxed(&self) -> Option<Value> {
         Some(match *self {
             Self::None => Value::None,
             Self::Bool(flag) => Value::Bool(flag != 0),

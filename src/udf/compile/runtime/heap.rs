@@ -14,7 +14,7 @@ pub enum Change<'r> {
     Item(Lent<'r, List>, usize, Value),
     Pushed(Lent<'r, List>),
     Removed(Lent<'r, List>, usize, Value),
-    Reordered(Lent<'r, List>, Vec<Value>),
+    Refilled(Lent<'r, List>, Vec<Value>),
     /// The key, and its earlier value or none.
     Entry(Lent<'r, Dict>, Value, Value),
     Variable(&'r Variable, Value),
@@ -90,7 +90,7 @@ impl<'r> Runtime<'r> {
     #[inline(always)]
     fn stored(&mut self, value: &Bare) -> Option<Value> {
         self.spend(size_of::<Change>() + value.text().map_or(0, str::len))?;
-        value.to_value()
+        value.boxed()
     }
 
     /// Makes the row's changes final.
@@ -113,7 +113,7 @@ impl<'r> Runtime<'r> {
                 Change::Item(list, at, earlier) => list.borrow_mut()[at] = earlier,
                 Change::Pushed(list) => drop(list.borrow_mut().pop()),
                 Change::Removed(list, at, item) => list.borrow_mut().insert(at, item),
-                Change::Reordered(list, items) => *list.borrow_mut() = items,
+                Change::Refilled(list, items) => *list.borrow_mut() = items,
                 Change::Entry(dict, key, Value::Unbound) => drop(dict.remove(self.vm, &key)),
                 Change::Entry(dict, key, earlier) => drop(dict.set(self.vm, key, earlier)),
                 Change::Variable(variable, earlier) => *variable.value.borrow_mut() = earlier,
@@ -205,13 +205,13 @@ impl<'r> Runtime<'r> {
     /// Sorts a list by the keys in another, or by its own items.
     pub fn sort(&mut self, list: Lent<'r, List>, keys: Bare, reverse: bool) -> Option<()> {
         self.check_no_additions(&[Bare::List(list)])?;
-        self.spend(list.len() * size_of::<Value>())?;
+
         let items = list.to_vec();
         let sorted = if let Bare::None = keys {
             let mut sorted = items.clone();
             self.on_vm(|vm| vm.sort(&mut sorted, None, reverse)).map(|()| sorted)?
         } else {
-            let (keys, count) = (keys.to_value()?, self.len(&keys)?);
+            let (keys, count) = (keys.boxed()?, self.len(&keys)?);
             let mut order: Vec<Value> = (0..count).map(Value::from).collect();
             self.on_vm(|vm| {
                 vm.get_attr(&keys, "__getitem__").and_then(|key| vm.sort(&mut order, Some(&key), reverse))
@@ -219,8 +219,13 @@ impl<'r> Runtime<'r> {
             let sorted = order.iter().map(|at| items.get(at.as_int()? as usize).cloned()).collect::<Option<Vec<_>>>();
             sorted.filter(|_| count == items.len())?
         };
-        *list.borrow_mut() = sorted;
-        self.changes.push(Change::Reordered(list, items));
+        self.refill(list, sorted)
+    }
+
+    /// Replaces all of a list's items.
+    pub fn refill(&mut self, list: Lent<'r, List>, items: Vec<Value>) -> Option<()> {
+        self.spend(size_of::<Change>() + size_of_val(&*items))?;
+        self.changes.push(Change::Refilled(list, std::mem::replace(&mut list.borrow_mut(), items)));
         Some(())
     }
 
@@ -229,7 +234,7 @@ impl<'r> Runtime<'r> {
         let Bare::Dict(dict) = dict else { return None };
         let found = match key {
             Bare::Text(key) => dict.get_str(key.as_str()),
-            _ => key.to_value().and_then(|key| self.on_vm(|vm| dict.get(vm, &key)))?,
+            _ => key.boxed().and_then(|key| self.on_vm(|vm| dict.get(vm, &key)))?,
         };
         Some(found.as_ref().map_or(Bare::Missing, Self::lend))
     }

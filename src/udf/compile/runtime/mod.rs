@@ -94,7 +94,7 @@ impl<'r> Runtime<'r> {
     pub fn convert(&mut self, field: Bare, dtype: &DataType) -> Option<()> {
         self.check_no_additions(&[field])?;
         self.spend(size_of::<Datum>() * (1 + self.len(&field).unwrap_or(0)))?;
-        let datum = field.to_value().and_then(|value| self.on_vm(|vm| result_datum(vm, &value, dtype)))?;
+        let datum = field.boxed().and_then(|value| self.on_vm(|vm| result_datum(vm, &value, dtype)))?;
         self.converted.push_back(datum);
         Some(())
     }
@@ -133,7 +133,7 @@ impl<'r> Runtime<'r> {
         self.check_no_additions(operands)?;
         let mut values = SmallVec::<[Value; 4]>::new();
         for operand in operands {
-            values.push(operand.to_value()?);
+            values.push(operand.boxed()?);
         }
         let result = self.on_vm(|vm| work(vm, &values))?;
         self.keep(result)

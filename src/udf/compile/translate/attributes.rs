@@ -46,7 +46,7 @@ impl Translator<'_> {
                 let is_set = matches!(object, Term::Held(layout, _) if layout.tag == Tag::Set);
                 match Self::class_of(&object).or(is_set.then_some(&types::SET)).map(|def| def.class().member(name)) {
                     Some(Member::Method(method)) => Some(self.bound(&method, object.clone())),
-                    Some(Member::Plain(None)) if object.is_scalar() => return Err(Stop::GivesUp),
+                    Some(Member::Plain(None)) if !matches!(object, Term::Opaque(..)) => return Err(Stop::GivesUp),
                     _ => None,
                 }
             }
@@ -122,6 +122,10 @@ impl Translator<'_> {
                     Some(("dict" | "list" | "tuple", _)) => {
                         self.payload(&instance).map(|inner| self.bound(&method, inner))?
                     }
+                    Some(("_WithFactory", "__missing__")) => Term::Virtual(
+                        Form::Method,
+                        vec![self.prelude("missing_default").ok_or(Stop::GivesUp)?, instance],
+                    ),
                     _ => self.bound(&method, instance),
                 }
             }
@@ -170,7 +174,7 @@ impl Translator<'_> {
         };
         let class = self.expected_class(layout)?;
         if !matches!(self.member(&class, name)?, Member::Plain(_))
-            || !class.has_room_for(name)
+            || !class.stores_plainly(name)
             || name.starts_with("__")
         {
             return gap(format!("it assigns to {}.{name}", class.name()));

@@ -195,12 +195,24 @@ impl Translator<'_> {
                     runtime.set_item(*list, *index, item, fresh).map(|()| Bare::None)
                 });
             }
+            (Term::Held(layout, _), Term::Virtual(Form::Slice, bounds))
+                if layout.tag == Tag::List
+                    && value.is_sequence()
+                    && bounds.iter().all(|bound| *bound == Term::None) =>
+            {
+                let items @ Term::Held(source, _) = self.real(value)? else { return Err(Stop::GivesUp) };
+                self.forecast.copy(source, &Part::Items, *layout, &Part::Items);
+                self.perform(&[object, items], |runtime, operands| {
+                    let Bare::List(list) = operands[0] else { return None };
+                    runtime.refill(list, operands[1].boxed()?.to().ok()?).map(|()| Bare::None)
+                });
+            }
             (Term::Held(layout, _), _) if layout.tag == Tag::Dict => {
                 let (key, value) =
                     (self.stored(*layout, &Part::Keys, key)?, self.stored(*layout, &Part::Items, value)?);
                 self.perform(&[object, key, value], |runtime, operands| {
                     let [Bare::Dict(dict), key, value] = *operands else { return None };
-                    runtime.insert(dict, key.to_value()?, value).map(|()| Bare::None)
+                    runtime.insert(dict, key.boxed()?, value).map(|()| Bare::None)
                 });
             }
             _ => return self.unsupported("this kind of assignment", &[&object]),

@@ -174,6 +174,11 @@ def item_or_missing(instance: Any, entries: Any, key: Any) -> Any:
     return entries[key] if key in entries else instance.__missing__(key)
 
 
+def missing_default(instance: Any, key: Any) -> Any:
+    instance[key] = value = instance.default_factory()
+    return value
+
+
 def walk_keys(entries: Any, keys: Any) -> Any:
     """Compiled code only ever adds entries, so the same size means the same keys."""
     for key in keys:

@@ -219,7 +219,7 @@ impl Translator<'_> {
         let stored = items.iter().zip(0..).map(|(item, at)| self.stored(layout, &Part::index(Some(at)), item.clone()));
         let items = stored.collect::<Flow<Vec<_>>>()?;
         let place = self.code.call(&items, move |runtime, items| {
-            let items = items.iter().map(|item| item.to_value());
+            let items = items.iter().map(|item| item.boxed());
             runtime.keep(match tag {
                 Tag::List => Value::list(items.collect::<Option<_>>()?),
                 Tag::Tuple => Value::Tuple(Rc::new(items.collect::<Option<_>>()?)),
