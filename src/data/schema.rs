@@ -1,6 +1,6 @@
 //! Named, typed columns.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use polars::prelude as pl;
@@ -31,20 +31,35 @@ pub struct Schema(Arc<Columns>);
 struct Columns {
     fields: Vec<Field>,
     positions: HashMap<Arc<str>, usize>,
-    /// By lower-case name, built on the first look-up that needs it.
-    folded: OnceLock<HashMap<String, usize>>,
 }
 
 impl Schema {
     pub fn new(fields: Vec<Field>) -> Result<Self> {
         let mut positions = HashMap::with_capacity(fields.len());
         for (position, field) in fields.iter().enumerate() {
-            if positions.insert(field.name.clone(), position).is_some() {
-                return Err(Error::expression(format!("two columns are named '{}'", field.name))
-                    .hint("give one of them another name with .rename()"));
+            add_name(&mut positions, field, position)?;
+        }
+        Ok(Self(Arc::new(Columns { fields, positions })))
+    }
+
+    /// With each field in place of the column that its name finds, or else at the end, and the positions that they took.
+    pub fn assigning(&self, assigned: impl Iterator<Item = Field>) -> Result<(Self, Vec<usize>)> {
+        let (mut fields, mut positions) = (self.0.fields.clone(), self.0.positions.clone());
+        let mut taken = Vec::new();
+        for field in assigned {
+            match self.position(&field.name) {
+                Some(position) => {
+                    fields[position].dtype = field.dtype;
+                    taken.push(position);
+                }
+                None => {
+                    add_name(&mut positions, &field, fields.len())?;
+                    taken.push(fields.len());
+                    fields.push(field);
+                }
             }
         }
-        Ok(Self(Arc::new(Columns { fields, positions, folded: OnceLock::new() })))
+        Ok((Self(Arc::new(Columns { fields, positions })), taken))
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -65,9 +80,11 @@ impl Schema {
 
     /// The column of that exact name or, failing that, of that name in another case.
     pub fn position(&self, name: &str) -> Option<usize> {
-        let folded = || self.names().map(str::to_lowercase).zip(0..).collect();
-        let exact = self.0.positions.get(name);
-        exact.or_else(|| self.0.folded.get_or_init(folded).get(&name.to_lowercase())).copied()
+        let same_but_for_case = |other: &str| match name.is_ascii() {
+            true => other.eq_ignore_ascii_case(name),
+            false => other.chars().flat_map(char::to_lowercase).eq(name.chars().flat_map(char::to_lowercase)),
+        };
+        self.0.positions.get(name).copied().or_else(|| self.names().position(same_but_for_case))
     }
 
     /// As [`Self::position`], with an error that suggests a name.
@@ -84,6 +101,14 @@ impl Schema {
 
     pub fn physical(&self) -> pl::Schema {
         self.fields().iter().map(Field::physical).collect()
+    }
+}
+
+fn add_name(positions: &mut HashMap<Arc<str>, usize>, field: &Field, position: usize) -> Result<()> {
+    match positions.insert(field.name.clone(), position) {
+        None => Ok(()),
+        Some(_) => Err(Error::expression(format!("two columns are named '{}'", field.name))
+            .hint("give one of them another name with .rename()")),
     }
 }
 

@@ -121,7 +121,11 @@ impl Plan {
 
     /// Where this step puts a column of its `input`, if it passes it on unchanged.
     fn output_of(&self, input: &Plan, side: Side, wanted: usize) -> Option<usize> {
-        let is_wanted = |expr: &Expr| matches!(expr.kind(), ExprKind::Column { plan, position } if plan == input && *position == wanted);
+        let definition = if let Node::Project { values, .. } = input.node() { values.get(wanted) } else { None };
+        let is_wanted = |expr: &Expr| match expr.kind() {
+            ExprKind::Column { plan, position } => (plan == input && *position == wanted) || definition == Some(expr),
+            _ => false,
+        };
         match self.node() {
             Node::Project { values, .. } if values.get(wanted).is_some_and(is_wanted) => Some(wanted),
             Node::Project { values: outputs, .. } | Node::Aggregate { keys: outputs, .. } => {

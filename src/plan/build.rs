@@ -59,14 +59,32 @@ impl Plan {
 
     /// Replaces the columns of those names where they stand, and appends the rest.
     pub fn assign(&self, assigned: Vec<Named>) -> Result<Self> {
-        let mut columns = self.columns();
-        for column in assigned {
-            match self.schema().position(&column.name) {
-                Some(position) => columns[position].expr = column.expr,
-                None => columns.push(column),
+        let mut values = self.passed_on();
+        let bound = self.bind_all(&assigned.iter().map(|column| column.expr.clone()).collect::<Vec<_>>())?;
+        let (schema, positions) = self.schema().assigning(assigned.iter().map(Named::field))?;
+        for (position, value) in positions.into_iter().zip(bound) {
+            match values.get_mut(position) {
+                Some(replaced) => *replaced = value,
+                None => values.push(value),
             }
         }
-        self.project(columns)
+        Self::new(Node::Project { input: self.clone(), values }, schema)
+    }
+
+    /// Every column, for a projection of this plan. A loop of assignments passes on thousands of columns thousands
+    /// of times, so one that this plan itself only passes on keeps its expression.
+    fn passed_on(&self) -> Vec<Expr> {
+        let own = match self.node() {
+            Node::Project { values, .. } if !self.is_costly() => &values[..],
+            _ => &[],
+        };
+        let column = |position| {
+            own.get(position)
+                .filter(|value: &&Expr| value.column_name().is_some())
+                .cloned()
+                .unwrap_or_else(|| Expr::column(self, position))
+        };
+        (0..self.schema().len()).map(column).collect()
     }
 
     pub fn without(&self, positions: &[usize]) -> Result<Self> {

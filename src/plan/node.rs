@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::{Expr, Feed, JoinKind, Named, Side, SortKey, UserFunction};
+use super::{Expr, ExprKind, Feed, Function, JoinKind, Named, Side, SortKey, UserFunction};
 use crate::base::Site;
 use crate::data::{Batch, Error, Result, Schema, TableName};
 
@@ -179,6 +179,12 @@ impl Plan {
 
     pub fn columns(&self) -> Vec<Named> {
         (0..self.schema().len()).map(|position| self.column_at(position)).collect()
+    }
+
+    /// Whether this step itself runs a window or a user's function, and so may be worth storing.
+    pub fn is_costly(&self) -> bool {
+        let is_heavy = |part: &Expr| matches!(part.kind(), ExprKind::Window(_) | ExprKind::Call(Function::User(_)));
+        Expr::parts(self.node().exprs().filter(|expr| expr.column_name().is_none())).any(is_heavy)
     }
 
     /// The step at the bottom, following each step's first input.

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use crate::data::TableName;
-use crate::plan::{Expr, ExprKind, Function, Node, Plan, PlanId, Slot, Source, Unused};
+use crate::plan::{Node, Plan, PlanId, Slot, Source, Unused};
 
 pub struct Sharing {
     roots: Vec<Plan>,
@@ -23,10 +23,7 @@ impl Sharing {
         let steps = Plan::steps(roots.clone());
 
         let is_batch = roots.clone().count() > 1;
-        let is_costly = |plan: &Plan| {
-            let is_heavy = |part: &Expr| matches!(part.kind(), ExprKind::Window(_) | ExprKind::Call(Function::User(_)));
-            is_batch && Expr::parts(plan.node().exprs()).any(is_heavy)
-        };
+        let is_costly = |plan: &Plan| is_batch && plan.is_costly();
 
         // Scanning again, with its filters and projections, is as cheap as reading a stored copy.
         let mut cheap = HashSet::default();
