@@ -1,5 +1,6 @@
 //! What another compiler needs to know of functions, classes and built-ins.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Vm;
@@ -10,7 +11,7 @@ pub use crate::lang::compile::{Code, Op, Reg, Shared, Src};
 pub use crate::lang::host::HostObject;
 use crate::lang::host::Role;
 pub use crate::lang::value::{Unit, Variable};
-use crate::lang::{Class, Closure, Dict, Instance, Result, Value};
+use crate::lang::{Class, Closure, Dict, Instance, Result, Set, Value};
 
 impl Closure {
     pub fn unit(&self) -> &Rc<Unit> {
@@ -31,6 +32,22 @@ impl Instance {
     /// The built-in value that it extends, or unbound.
     pub fn payload(&self) -> &Value {
         &self.payload
+    }
+}
+
+impl Dict {
+    /// The first key at or after a position in the table, and the position after that key.
+    pub fn key_from(&self, position: usize) -> Option<(Value, usize)> {
+        let cursor = Cell::new(position);
+        self.advance(&cursor, |key, _| key.clone()).map(|key| (key, cursor.get()))
+    }
+}
+
+impl Set {
+    /// As [`Dict::key_from`].
+    pub fn key_from(&self, position: usize) -> Option<(Value, usize)> {
+        let cursor = Cell::new(position);
+        self.advance(&cursor).map(|key| (key, cursor.get()))
     }
 }
 

@@ -50,7 +50,8 @@ const GRAMMAR: &[(char, &str, &str)] = &[
         "items¦items¦[]¦[3, 1, 2]¦PRIMES¦row.list",
         "[$i, $i]¦list(range($k))¦list(range($k, $k, $k))¦[v * $i for v in $l if v != $i]¦($l + $l)¦($l * 2)¦$l[$k:]¦\
          sorted($l)¦sorted($l, key=abs, reverse=$b)¦list(reversed($l))¦list(reversed(range($k)))¦list(evens($l))¦\
-         [at + len(w) for at, w in enumerate($w, $k)]¦list(filter(None, $l))¦[*$l, $i]¦list(tally($w).values())",
+         [at + len(w) for at, w in enumerate($w, $k)]¦list(filter(None, $l))¦[*$l, $i]¦list(tally($w).values())¦\
+         [v + 1 for v in set($l)]¦[len(k) + v for k, v in RATES.items()]",
     ),
     (
         'w',

@@ -239,6 +239,16 @@ impl<'r> Runtime<'r> {
         Some(found.as_ref().map_or(Bare::Missing, Self::lend))
     }
 
+    /// The first key of a dict or a set at or after a position in its table, and the position after that key.
+    pub fn key_from(&self, keyed: &Bare, position: i64) -> Option<(Bare<'r>, usize)> {
+        let found = match keyed {
+            Bare::Dict(dict) => dict.key_from(position as usize),
+            Bare::Set(set) => set.key_from(position as usize),
+            _ => None,
+        };
+        found.map(|(key, after)| (Self::lend(&key), after))
+    }
+
     pub fn insert(&mut self, dict: Lent<'r, Dict>, key: Value, value: Bare) -> Option<()> {
         if self.fixed.iter().any(|fixed| std::ptr::eq(Rc::as_ptr(fixed), dict.as_ref())) {
             return None;

@@ -110,8 +110,8 @@ impl<'r> Runtime<'r> {
         (self.spent < ROW_MEMORY).then_some(())
     }
 
-    /// Counts the bytes that are walked to find a character. The VM finds one at once, so it gets a row that does
-    /// much of this in long text.
+    /// Counts bytes of text that are walked or copied where the VM would not need to, so that it gets a row that does
+    /// much of this. Short text is free.
     #[inline]
     pub fn scan(&mut self, bytes: u64) -> Option<()> {
         self.spend(usize::try_from(bytes).ok().filter(|bytes| *bytes < ROW_MEMORY)? & !0xFF)
@@ -133,6 +133,7 @@ impl<'r> Runtime<'r> {
         self.check_no_additions(operands)?;
         let mut values = SmallVec::<[Value; 4]>::new();
         for operand in operands {
+            self.scan(operand.text().map_or(0, str::len) as u64)?;
             values.push(operand.boxed()?);
         }
         let result = self.on_vm(|vm| work(vm, &values))?;

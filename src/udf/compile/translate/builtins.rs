@@ -203,6 +203,18 @@ impl Translator<'_> {
             }
             ("_iterator", [iterator @ Term::Object(_)]) => self.give(exit, iterator.clone()),
             ("_iterator", [other]) => self.unsupported("next()", &[other]),
+            ("_key", [Term::Held(layout, _), _]) => {
+                let key = self.read_part(*layout, &Part::Keys, &arguments, |runtime, given| {
+                    Some(runtime.key_from(&given[0], given[1].int()?)?.0)
+                })?;
+                self.give(exit, key)
+            }
+            ("_after_key", _) => {
+                let position = self.code.count(&arguments, |runtime, given| {
+                    Some(runtime.key_from(&given[0], given[1].int()?).map_or(0, |(_, after)| after).into())
+                });
+                self.give(exit, Term::Int(position))
+            }
             ("_sort", [list, keys, reverse]) => {
                 let operands = [self.real(list.clone())?, self.real(keys.clone())?, self.real(reverse.clone())?];
                 if let Term::Held(layout, _) = operands[0] {
@@ -244,7 +256,7 @@ impl Translator<'_> {
     }
 
     /// A new list, tuple or set of what a container holds.
-    pub(super) fn copy_of(&mut self, items: &Term, tag: Tag) -> Flow<Term> {
+    fn copy_of(&mut self, items: &Term, tag: Tag) -> Flow<Term> {
         let items @ Term::Held(layout, _) = self.real(items.clone())? else { return Err(Stop::GivesUp) };
         let part = |tag| if matches!(tag, Tag::Dict | Tag::Set) { Part::Keys } else { Part::Items };
         let made = self.made_here(tag);

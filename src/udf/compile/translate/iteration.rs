@@ -29,9 +29,9 @@ impl Translator<'_> {
     }
 
     fn walk_entries(&mut self, walker: &str, keyed: Term) -> Flow<Term> {
-        let keys = self.copy_of(&keyed, Tag::List)?;
+        let size = Term::Int(self.len(keyed.clone(), "a loop")?);
         let walker = self.prelude(&format!("walk_{walker}")).ok_or(Stop::GivesUp)?;
-        self.frame_for(walker, vec![keyed, keys], Vec::new(), Exit::Exhausted).map(|frame| self.generator(frame))
+        self.frame_for(walker, vec![keyed, size], Vec::new(), Exit::Exhausted).map(|frame| self.generator(frame))
     }
 
     pub(super) fn generator(&mut self, frame: Frame) -> Term {

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 def _give_row(row: Any) -> None: ...
 def _iterator(items: Any) -> Any: ...
+def _key(entries: Any, position: int) -> Any: ...
+def _after_key(entries: Any, position: int) -> Any: ...
 def _sort(items: Any, keys: Any, reverse: Any) -> None: ...
 
 
@@ -179,21 +181,23 @@ def missing_default(instance: Any, key: Any) -> Any:
     return value
 
 
-def walk_keys(entries: Any, keys: Any) -> Any:
+def walk_keys(entries: Any, size: int) -> Any:
     """Compiled code only ever adds entries, so the same size means the same keys."""
-    for key in keys:
-        if len(entries) != len(keys):
-            raise RuntimeError
-        yield key
-    if len(entries) != len(keys):
-        raise RuntimeError
+    position = 0
+    while len(entries) == size:
+        following = _after_key(entries, position)
+        if not following:
+            return
+        yield _key(entries, position)
+        position = following
+    raise RuntimeError
 
 
-def walk_values(entries: Any, keys: Any) -> Any:
-    for key in walk_keys(entries, keys):
+def walk_values(entries: Any, size: int) -> Any:
+    for key in walk_keys(entries, size):
         yield entries[key]
 
 
-def walk_items(entries: Any, keys: Any) -> Any:
-    for key in walk_keys(entries, keys):
+def walk_items(entries: Any, size: int) -> Any:
+    for key in walk_keys(entries, size):
         yield key, entries[key]

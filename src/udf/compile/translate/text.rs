@@ -74,8 +74,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn count_characters(&mut self, text: Term) -> Word {
-        self.code.count(&[text], |_, text| {
-            text[0].text().map(|text| if is_ascii(text) { text.len() } else { text.chars().count() }.into())
+        self.code.count(&[text], |runtime, text| {
+            let text = text[0].text()?;
+            runtime.scan(text.len() as u64)?;
+            Some(if is_ascii(text) { text.len() } else { text.chars().count() }.into())
         })
     }
 
