@@ -153,6 +153,11 @@ pub fn float_divmod(a: f64, b: f64) -> [f64; 2] {
 }
 
 pub fn float_power(base: f64, exponent: f64) -> Result<f64> {
+    if exponent == 2.0
+        && let Some(square) = clear_square(base)
+    {
+        return Ok(square);
+    }
     let power = base.powf(exponent);
     match () {
         () if power.is_finite() || !base.is_finite() || !exponent.is_finite() => Ok(power),
@@ -164,6 +169,14 @@ pub fn float_power(base: f64, exponent: f64) -> Result<f64> {
             Err(Error::with_args(&super::exc::OVERFLOW_ERROR, vec![34.into(), "Numerical result out of range".into()]))
         }
     }
+}
+
+/// The product, where it is sure to be what `pow` gives. That errs by under 0.55 of the last place, so the two can
+/// differ only when the exact square is nearly half-way between two floats.
+fn clear_square(base: f64) -> Option<f64> {
+    let square = base * base;
+    let rounded_off = base.mul_add(base, -square);
+    (square > 1e-280 && square + 1.125 * rounded_off == square).then_some(square)
 }
 
 pub(super) fn unary(op: UnaryOp, value: &Value) -> Option<Value> {

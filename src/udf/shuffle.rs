@@ -245,13 +245,15 @@ impl Shuffle {
         Ok(())
     }
 
-    /// The parts that have rows. With no more than `few` rows in all, they are one.
+    /// The parts that have rows, largest first so that the cores finish together. With no more than `few` rows in
+    /// all, they are one.
     pub fn into_parts(mut self, few: usize) -> Vec<Part> {
         let rows = self.parts.iter().map(|part| part.rows).sum();
         if rows <= few {
             self.parts = vec![Part { segments: self.parts.into_iter().flat_map(|part| part.segments).collect(), rows }];
         }
         self.parts.retain(|part| part.rows > 0);
+        self.parts.sort_by_key(|part| std::cmp::Reverse(part.rows));
         self.parts
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use polars::prelude as pl;
 
+use super::keys::stack;
 use super::program::Program;
 use super::runner::{Emit, Layout, Piece, Runner};
 use super::shuffle::{Grouping, PARTS, Part, Segment, Shuffle};
@@ -14,6 +15,7 @@ use crate::lang::Vm;
 /// No more rows than this go to one worker, so that a function with state sees the whole of a small table.
 const FEW_ROWS: usize = 256;
 const MAX_PIECE_ROWS: usize = 1 << 16;
+const HELD_BYTES: usize = 1 << 20;
 
 /// The rows of a query as they come, `piece_rows` at a time.
 pub struct Batches<'a> {
@@ -86,7 +88,11 @@ impl Stage {
             let piece = Piece { rows, ends: Vec::new() };
             move |vm: &mut Vm, stage: &Stage, started: &mut Started, emit: Emit| started.run(vm, stage, &piece, emit)
         };
-        self.run_tasks(context, pieces(batches).map(|rows| rows.map(|rows| (rows.height(), task(rows)))), sink)
+        self.run_tasks(
+            Crew::new(context),
+            pieces(batches).map(|rows| rows.map(|rows| (rows.height(), task(rows)))),
+            sink,
+        )
     }
 
     /// The same, with the rows of each key together on one worker.
@@ -101,23 +107,36 @@ impl Stage {
         let task = |part: Part| {
             let grouping = grouping.clone();
             move |vm: &mut Vm, stage: &Stage, started: &mut Started, emit: Emit| {
-                grouping.gather(part, |piece| started.run(vm, stage, &piece, emit))
+                // A worker waits for its results to be read, so small ones are handed over together.
+                let (mut held, mut held_bytes) = (Vec::new(), 0);
+                let mut hold = |vm: &mut Vm, rows: pl::DataFrame| {
+                    held_bytes += rows.estimated_size() + rows.height();
+                    held.push(rows);
+                    if held_bytes < HELD_BYTES {
+                        return Ok(());
+                    }
+                    held_bytes = 0;
+                    emit(vm, stack(held.drain(..))?)
+                };
+                grouping.gather(part, |piece| started.run(vm, stage, &piece, &mut hold))?;
+                if held.is_empty() { Ok(()) } else { emit(vm, stack(held)?) }
             }
         };
         let parts = shuffling.shuffle(context, batches)?.into_parts(FEW_ROWS);
-        self.run_tasks(context, parts.into_iter().map(|part| Ok((part.rows, task(part)))), sink)
+        let crew = Crew::new(context).running_ahead(PARTS);
+        self.run_tasks(crew, parts.into_iter().map(|part| Ok((part.rows, task(part)))), sink)
     }
 
     fn run_tasks<F>(
         self,
-        context: &Context,
+        mut crew: Crew<Started, pl::DataFrame>,
         tasks: impl Iterator<Item = Result<(usize, F)>>,
         sink: Sink<pl::DataFrame>,
     ) -> Result<()>
     where
         F: FnOnce(&mut Vm, &Stage, &mut Started, Emit) -> Result<()> + Send + 'static,
     {
-        let (this, mut crew) = (Arc::new(self), Crew::<Started, pl::DataFrame>::new(context));
+        let this = Arc::new(self);
         for task in tasks {
             let ((size, task), this) = (task?, this.clone());
             if !crew.submit(

@@ -138,12 +138,27 @@ pub struct Crew<S, T> {
     /// Each with the size of all that it has been given.
     workers: Vec<(Worker<S>, usize)>,
     most: usize,
+    /// How many tasks may be unread.
+    ahead: usize,
     running: VecDeque<Results<T>>,
 }
 
 impl<S: Default + 'static, T: Send + 'static> Crew<S, T> {
     pub fn new(context: &Context) -> Self {
-        Self { team: Team::new(context), workers: Vec::new(), most: thread_count(), running: VecDeque::new() }
+        let most = thread_count();
+        Self {
+            team: Team::new(context),
+            workers: Vec::new(),
+            most,
+            ahead: most * TASKS_AHEAD,
+            running: VecDeque::new(),
+        }
+    }
+
+    /// Lets the other workers get on with this many tasks while one is busy with a long one.
+    pub fn running_ahead(mut self, tasks: usize) -> Self {
+        self.ahead = tasks;
+        self
     }
 
     pub fn size(&self) -> usize {
@@ -164,7 +179,7 @@ impl<S: Default + 'static, T: Send + 'static> Crew<S, T> {
             *load += size;
             self.running.push_back(self.team.assign(worker, task));
         }
-        self.read_until(self.most * TASKS_AHEAD, sink)
+        self.read_until(self.ahead, sink)
     }
 
     /// Gives each worker a task, made from its number, and reads all that is left.

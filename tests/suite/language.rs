@@ -184,6 +184,15 @@ fn arithmetic_agrees_with_cpython() {
 }
 
 #[test]
+fn squares_round_as_cpythons_do() {
+    agrees_with_cpython(
+        "for scale in (1.0, -1e150, 1e-141, 1e-160):
+            for step in range(1, 10_000):
+                print((scale * (1 + step / 7919)) ** 2)",
+    );
+}
+
+#[test]
 fn formatting_agrees_with_cpython() {
     expressions_agree(2, |rng| {
         let value = if rng.u8(..8) == 0 { "'数据x'".into() } else { number(rng) };
