@@ -207,7 +207,7 @@ impl TableWriter {
                     key: self.key(Vec::new()),
                     path,
                     rows,
-                    fingerprint: staging::fingerprint(&file)?,
+                    fingerprint: staging::fingerprint_and_sync(&file)?,
                 }),
             }
             return Ok(self);

@@ -44,6 +44,12 @@ for label, key in KEYS.items():
     values = [getattr(df[name], reduction)() for name in "nx" for reduction in ("sum", "mean", "min", "max", "count")]
     agree(label, df.groupby(key).agg(values, df.count()), "a table for each thread")
 
+many = base.join(DataFrame({"copy": [0, 1, 2, 3]}), mapjoin=True)
+many = many.select("id", key=many.id * 10**9 + many["copy"] % 3, n=(many.id % 3 > 0).ifelse(many.id, None))
+groups = many.groupby("key").agg(total=many.n.sum(), top=many.n.max(), known=many.n.count(), rows=many.count())
+totals = [groups.count(), groups.total.sum(), groups.top.count(), groups.known.sum()]
+agree("more groups than a table holds", groups.groupby("rows").agg(totals), "a table for each thread")
+
 small = DataFrame({"k": [None, None, *range(-20, 200)], "label": [None, *map(str, range(221))], "spare": [0] * 222})
 SPELLINGS = {
     "integer": lambda k: k,

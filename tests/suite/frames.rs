@@ -282,7 +282,7 @@ print(df.days[0].execute().days, df.fee.tolist().execute())",
 
 #[test]
 fn shortcuts_change_no_result() {
-    assert_eq!(run_file("tests/scripts/shortcuts.py"), "23 results agree\n");
+    assert_eq!(run_file("tests/scripts/shortcuts.py"), "24 results agree\n");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A group-by in which each thread adds rows straight into a table of its own, for keys that are cheap to find there.
 //!
-//! Nothing is assumed of the data. A batch that suits neither kind of table passes on to Polars' group-by, and all
-//! the partial results are merged at the end.
+//! Nothing is assumed of the data. A batch that suits neither kind of table passes on to Polars' group-by, and so
+//! do the groups of tables that grow too large. All the partial results are merged at the end.
 
 mod dense;
 mod packed;
@@ -10,7 +10,7 @@ mod states;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use polars::prelude as pl;
-use polars::prelude::{ChunkAgg, IntoLazy};
+use polars::prelude::{ChunkAgg, IntoColumn, IntoLazy};
 use polars_core::runtime::RAYON;
 
 use self::dense::Dense;
@@ -28,6 +28,8 @@ const MAX_BYTES: u64 = 1 << 30;
 
 struct Tables {
     folds: Vec<Fold>,
+    /// The name of each fold's count.
+    counts: Vec<pl::PlSmallStr>,
     key_words: usize,
     /// The most that the keys of a [`Dense`] table may differ by.
     widest: u64,
@@ -41,6 +43,8 @@ struct Idle {
     /// The least and the greatest key that any of the dense ones has taken.
     range: Option<(i64, i64)>,
     packed: Vec<Packed>,
+    /// A packed table has filled up, so none is kept from then on.
+    has_overflowed: bool,
 }
 
 impl Tables {
@@ -48,10 +52,11 @@ impl Tables {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes the batch's rows, or else gives them back. Its columns are the keys, then one for each fold.
+    /// Takes the batch's rows if it can, and gives the partial results that are left to Polars. The batch's columns
+    /// are the keys, then one for each fold.
     fn offer(&self, batch: pl::DataFrame) -> Result<pl::DataFrame> {
         if batch.height() == 0 {
-            return Ok(batch);
+            return self.as_partial(&batch);
         }
         let columns: Vec<_> = batch.columns().iter().map(|column| column.as_materialized_series().rechunk()).collect();
         let (keys, values) = columns.split_at(columns.len() - self.folds.len());
@@ -61,13 +66,39 @@ impl Tables {
         {
             table.add(key, values)?;
             self.idle().dense.push(table);
-            return Ok(batch.clear());
+            return self.as_partial(&batch.clear());
+        }
+        if self.idle().has_overflowed {
+            return self.as_partial(&batch);
         }
         let idle = self.idle().packed.pop();
         let mut table = idle.unwrap_or_else(|| Packed::new(self.key_words, &self.folds));
         let is_taken = table.add(keys, values)?;
-        self.idle().packed.push(table);
-        Ok(if is_taken { batch.clear() } else { batch })
+        let mut partial = self.as_partial(&if is_taken { batch.clear() } else { batch })?;
+        let mut idle = self.idle();
+        idle.has_overflowed |= table.is_full();
+        idle.packed.push(table);
+        // Kept to the end, these few groups would have all of Polars' many grouped a second time.
+        let given_up = if idle.has_overflowed { std::mem::take(&mut idle.packed) } else { Vec::new() };
+        drop(idle);
+        given_up.into_iter().filter_map(Packed::into_columns).try_for_each(|groups| append(&mut partial, groups))?;
+        Ok(partial)
+    }
+
+    /// Each row as a group of its own: the keys, then each fold's value and count.
+    fn as_partial(&self, batch: &pl::DataFrame) -> Result<pl::DataFrame> {
+        let (keys, values) = batch.columns().split_at(batch.width() - self.folds.len());
+        let mut columns = keys.to_vec();
+        for ((fold, value), name) in self.folds.iter().zip(values).zip(&self.counts) {
+            let count = value.is_not_null().into_column().cast(&pl::DataType::Int64)?;
+            columns.push(match fold {
+                Fold::Count => count.clone().with_name(value.name().clone()),
+                Fold::IntegerSum => value.cast(&pl::DataType::Int128)?,
+                _ => value.clone(),
+            });
+            columns.push(count.with_name(name.clone()));
+        }
+        Ok(pl::DataFrame::new(batch.height(), columns)?)
     }
 
     fn dense_for(&self, keys: &pl::Int64Chunked) -> Option<Dense> {
@@ -100,16 +131,20 @@ fn fold_of(call: &Expr) -> Option<Fold> {
 }
 
 impl Fold {
-    /// Reduces values, or partial results, in Polars.
-    fn reduce(self, values: pl::Expr) -> pl::Expr {
+    fn merge(self, partial: pl::Expr) -> pl::Expr {
         match self {
-            Self::Count => values.count().cast(pl::DataType::Int64),
-            Self::FloatSum => values.sum(),
-            Self::IntegerSum => values.cast(pl::DataType::Int128).sum(),
-            Self::Extreme { greatest: true, .. } => values.max(),
-            Self::Extreme { greatest: false, .. } => values.min(),
+            Self::Count | Self::FloatSum | Self::IntegerSum => partial.sum(),
+            Self::Extreme { greatest: true, .. } => partial.max(),
+            Self::Extreme { greatest: false, .. } => partial.min(),
         }
     }
+}
+
+fn append(groups: &mut pl::DataFrame, columns: Vec<pl::Column>) -> Result<()> {
+    let named: Vec<_> =
+        columns.into_iter().zip(groups.get_column_names_owned()).map(|(column, name)| column.with_name(name)).collect();
+    groups.vstack_mut_owned(pl::DataFrame::new(named[0].len(), named)?)?;
+    Ok(())
 }
 
 impl Run<'_> {
@@ -143,36 +178,38 @@ impl Run<'_> {
         // Clearing and merging the dense tables must not cost more than the rows themselves.
         let widest =
             size.min(MAX_BYTES / 8 / States::words_per_slot(&folds) as u64) / RAYON.current_num_threads() as u64;
-        let tables = Arc::new(Tables { folds: folds.clone(), key_words, widest, idle: Mutex::default() });
-        let taking = tables.clone();
+        let tables = Arc::new(Tables {
+            folds: folds.clone(),
+            counts: counts.clone(),
+            key_words,
+            widest,
+            idle: Mutex::default(),
+        });
+        let (taking, describing) = (tables.clone(), tables.clone());
         let offer = move |batch| Ok(taking.offer(batch)?);
-        let declined =
-            rows.frame.clone().select(inputs).map(offer, pl::OptFlags::STREAMING, None, Some("group directly"));
+        let schema = move |input: &pl::Schema| {
+            Ok(describing.as_partial(&pl::DataFrame::empty_with_schema(input))?.schema().clone())
+        };
+        let rows = rows.frame.clone().select(inputs);
+        let declined = rows.map(offer, pl::OptFlags::STREAMING, Some(Arc::new(schema)), Some("group directly"));
 
         let states = || folds.iter().zip(values.iter().zip(&counts));
-        let partial = states().flat_map(|(fold, (value, count))| {
-            [fold.reduce(read(value)), Fold::Count.reduce(read(value)).alias(count.clone())]
-        });
-        let mut groups = execute(declined.group_by(read_all(&keys)).agg(partial.collect::<Vec<_>>()))?;
-        let Idle { dense, range, packed } = std::mem::take(&mut *tables.idle());
+        let merge = |partial: pl::LazyFrame| {
+            let merged = states().flat_map(|(fold, (value, count))| [fold.merge(read(value)), read(count).sum()]);
+            partial.group_by(read_all(&keys)).agg(merged.collect::<Vec<_>>())
+        };
+        let mut groups = execute(merge(declined))?;
+        let Idle { dense, range, packed, .. } = std::mem::take(&mut *tables.idle());
         let dense = range.and_then(|range| Dense::merge(dense, range));
         let is_sorted = groups.height() == 0 && packed.is_empty();
         let mut parts = usize::from(groups.height() > 0);
         for columns in dense.into_iter().chain(packed.into_iter().filter_map(Packed::into_columns)) {
-            let named: Vec<_> = columns
-                .into_iter()
-                .zip(groups.get_column_names_owned())
-                .map(|(column, name)| column.with_name(name))
-                .collect();
-            groups.vstack_mut_owned(pl::DataFrame::new(named[0].len(), named)?)?;
+            append(&mut groups, columns)?;
             parts += 1;
         }
         let (size, mut groups) = (groups.height() as u64, groups.lazy());
         if parts > 1 {
-            let merged = states().flat_map(|(fold, (value, count))| {
-                [if *fold == Fold::Count { read(value).sum() } else { fold.reduce(read(value)) }, read(count).sum()]
-            });
-            groups = groups.group_by(read_all(&keys)).agg(merged.collect::<Vec<_>>());
+            groups = merge(groups);
         }
 
         let finished = states().zip(reductions).zip(&results).map(|(((fold, (value, count)), call), name)| {

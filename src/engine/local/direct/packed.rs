@@ -43,12 +43,16 @@ impl Packed {
         Self { slots, keys: Vec::new(), states: States::new(folds) }
     }
 
+    pub fn is_full(&self) -> bool {
+        self.states.slots() > MAX_GROUPS
+    }
+
     /// Whether it took the rows. Each column is one chunk.
     pub fn add(&mut self, keys: &[pl::Series], values: &[pl::Series]) -> Result<bool> {
         let is_long = |texts: &pl::StringChunked| {
             texts.downcast_as_array().views().iter().any(|view| view.length > MAX_TEXT_BYTES)
         };
-        if self.states.slots() > MAX_GROUPS || keys.iter().any(|key| key.str().is_ok_and(is_long)) {
+        if keys.iter().any(|key| key.str().is_ok_and(is_long)) {
             return Ok(false);
         }
         let (slots, first_rows) = match &mut self.slots {
