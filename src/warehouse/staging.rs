@@ -103,16 +103,6 @@ pub fn fingerprint(path: &Path) -> io::Result<(u64, u32)> {
     }
 }
 
-/// For a large file: it is read while the disk is being waited for.
-pub fn fingerprint_and_sync(path: &Path) -> Result<(u64, u32)> {
-    std::thread::scope(|scope| {
-        let syncing = scope.spawn(|| sync(path));
-        let fingerprint = fingerprint(path);
-        syncing.join().expect("syncing does not panic")?;
-        Ok(fingerprint?)
-    })
-}
-
 pub fn data_file(root: &Path, path: &str) -> Result<PathBuf> {
     if Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
         Ok(root.join(DATA).join(path))

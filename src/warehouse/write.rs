@@ -207,7 +207,7 @@ impl TableWriter {
                     key: self.key(Vec::new()),
                     path,
                     rows,
-                    fingerprint: staging::fingerprint_and_sync(&file)?,
+                    fingerprint: staging::fingerprint(&file)?,
                 }),
             }
             return Ok(self);
