@@ -13,6 +13,12 @@ pub fn collect(query: pl::LazyFrame) -> Result<pl::DataFrame> {
     Ok(outcome.map_err(|_| Error::execution("the query stopped on an internal error in odsh"))??.unwrap_single())
 }
 
+/// What a batch takes in memory. Polars counts a text's bytes but not its view, and a slice has a header of its own.
+pub fn bytes_held(batch: &pl::DataFrame) -> usize {
+    let views = batch.columns().iter().filter(|column| column.dtype().is_string()).count();
+    batch.estimated_size() + 16 * views * batch.height() + 256 * batch.width()
+}
+
 /// Keeps the order of its rows.
 pub fn sink_to_file(rows: pl::LazyFrame, path: &Path, format: pl::FileWriteFormat) -> Result<()> {
     let target = pl::SinkTarget::Path(pl::PlRefPath::try_from_path(path)?);

@@ -16,6 +16,7 @@ use polars_core::chunked_array::ops::row_encode::_get_rows_encoded_arr;
 
 use super::keys::{Keys, Numbered, stack, take};
 use super::runner::{CHUNK_ROWS, Piece, frame_of};
+use crate::data::stream::bytes_held;
 use crate::data::{Error, Result};
 
 pub const PARTS: usize = 64;
@@ -260,12 +261,7 @@ impl Shuffle {
 
 impl Segment {
     fn size(&self) -> usize {
-        // Polars counts a text's bytes but not its view, and a slice has a header of its own.
-        let size = |frame: &pl::DataFrame| {
-            let views = frame.columns().iter().filter(|column| column.dtype().is_string()).count();
-            frame.estimated_size() + 16 * views * frame.height() + 256 * frame.width()
-        };
-        size(&self.groups) + size(&self.values)
+        bytes_held(&self.groups) + bytes_held(&self.values)
     }
 }
 

@@ -10,6 +10,7 @@ use super::runner::{Emit, Layout, Piece, Runner};
 use super::shuffle::{Grouping, PARTS, Part, Segment, Shuffle};
 use super::workers::{Context, Crew, Outbox, Sink, thread_count};
 use crate::data::Result;
+use crate::data::stream::bytes_held;
 use crate::lang::Vm;
 
 /// No more rows than this go to one worker, so that a function with state sees the whole of a small table.
@@ -110,7 +111,7 @@ impl Stage {
                 // A worker waits for its results to be read, so small ones are handed over together.
                 let (mut held, mut held_bytes) = (Vec::new(), 0);
                 let mut hold = |vm: &mut Vm, rows: pl::DataFrame| {
-                    held_bytes += rows.estimated_size() + rows.height();
+                    held_bytes += bytes_held(&rows);
                     held.push(rows);
                     if held_bytes < HELD_BYTES {
                         return Ok(());

@@ -9,6 +9,7 @@ use polars::prelude::{IntoLazy, SerWriter};
 use super::lower::{Demand, Order, Relation};
 use super::{Name, Run, stream};
 use crate::data::Result;
+use crate::data::stream::bytes_held;
 use crate::plan::{Node, Plan, Slot};
 use crate::warehouse::Snapshot;
 
@@ -84,7 +85,7 @@ impl Run<'_> {
 impl Spool {
     pub fn push(&mut self, batch: pl::DataFrame) -> Result<()> {
         self.rows += batch.height() as u64;
-        self.held_bytes += batch.estimated_size();
+        self.held_bytes += bytes_held(&batch);
         match &mut self.held {
             Some(held) => drop(held.vstack_mut_owned(batch)?),
             None => self.held = Some(batch),
